@@ -1,0 +1,1 @@
+"""Flags to API calls, and printing."""

@@ -1,0 +1,1 @@
+"""Torch modules, arrays to arrays. They know nothing of tables or files."""
