@@ -1,0 +1,115 @@
+"""Numbers that stand for a missing value, and sensors that stick."""
+
+import numpy as np
+import polars as pl
+
+from seqcast.tables.marks import Marks
+
+type Range = tuple[float, float]
+
+CUSTOMARY_CODES = np.array(
+    [
+        -99,
+        -99.9,
+        -99.99,
+        -200,
+        -999,
+        -999.9,
+        -999.99,
+        -999.25,
+        -6999,
+        -7999,
+        -8888,
+        -9999,
+        -9999.9,
+        -99999,
+        -999999,
+        -32768,
+    ]
+    + [99, 99.9, 99.99, 999, 999.9, 999.99, 6999, 7999, 9999, 9999.9, 99999, 999999, 32766, 32767, 65535]
+)
+
+
+def find_codes(column: pl.Series, cells: pl.DataFrame, marks: Marks, known: Range | None) -> list[float]:
+    """The column's extremes that are customary codes and lie far from its real values.
+
+    `known` is the range of real values in the file that a model was trained on. Zero is a code only where its
+    rows are missing in another column of `cells`.
+    """
+    codes: list[float] = []
+    real = column
+    for is_low in (True, False):
+        while isinstance(extreme := real.min() if is_low else real.max(), float):
+            if known and known[0] <= extreme <= known[1] or extreme in marks.real_numbers:
+                break
+            is_zero = is_low and extreme == 0
+            if not (
+                _marked_elsewhere(column, cells)
+                if is_zero
+                else (abs(CUSTOMARY_CODES - extreme) < 0.001).any()
+            ):
+                break
+            rest = real.filter(real != extreme)
+            # Two codes in one column must not hide each other.
+            others = rest.filter(~rest.is_in(CUSTOMARY_CODES[abs(CUSTOMARY_CODES) >= 999]))
+            if not _is_far(extreme, np.concatenate([others.to_numpy(), known or ()]), is_low):
+                break
+            codes.append(extreme)
+            real = rest
+    return codes
+
+
+def _is_far(code: float, real: np.ndarray, is_low: bool) -> bool:
+    if len(real) == 0:
+        return abs(code) >= 999
+    # Seen from the code, with the nearest real value first.
+    distances = np.sort(real - code if is_low else code - real)
+    gap = distances[0]
+    if code == 0:
+        tail = distances[len(distances) // 20] - gap
+    elif code > 0:
+        tail = distances[len(distances) // 2] - gap
+    else:
+        # A column with other negative values, as power prices have, may well reach this far.
+        tail = 2 * (distances[len(distances) // 20] - gap) if gap < -code else 0
+    if gap <= max(tail, 0.4 * abs(code)):
+        return False
+    # A column of a few levels, such as prices of 49 and 99, has wide gaps everywhere.
+    spacings = np.diff(np.unique(distances)[:50])
+    if len(spacings) < 4:
+        return code != 0 and (code < 0 or gap > 0.9 * code and code > 100)
+    return bool(gap > 10 * np.median(spacings))
+
+
+def _marked_elsewhere(column: pl.Series, cells: pl.DataFrame) -> bool:
+    witnesses = [other for other in cells if other.has_nulls() and other.name != column.name]
+    if not witnesses:
+        return False
+    zero = (column == 0).fill_null(False)
+    for other in witnesses:
+        missing = other.is_null()
+        with_zero, zeros = (missing & zero).sum(), zero.sum()
+        if with_zero >= 0.9 * zeros and other.null_count() - with_zero < 0.5 * (len(column) - zeros):
+            return True
+    return False
+
+
+def stuck_notice(column: pl.Series, time: pl.Series, shortest: int) -> str | None:
+    """A sentence on long runs of one value in a column that usually moves."""
+    values = column.to_numpy()
+    same = values[1:] == values[:-1]
+    if not shortest <= np.count_nonzero(same) < 0.8 * len(same):
+        return None
+    starts, ends = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2).T
+    lengths = ends - starts + 1
+    # Calm, night and closing time make honest runs of zero.
+    is_long = lengths >= np.where(values[starts] == 0, 5 * shortest, shortest)
+    if not is_long.any():
+        return None
+    longest = int(np.where(is_long, lengths, 0).argmax())
+    start, count = int(starts[longest]), int(is_long.sum())
+    others = f", the longest of {count} such runs" if count > 1 else ""
+    return (
+        f"{column.name!r} stays at {values[start]:g} for {lengths[longest]:,} rows from {time[start]}{others}. "
+        "They are kept: empty them if a sensor was stuck."
+    )

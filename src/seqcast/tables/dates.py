@@ -1,0 +1,130 @@
+"""The day that a piece of text names, however it is spelled."""
+
+import datetime as dt
+import re
+import unicodedata
+from functools import lru_cache
+
+EPOCH = dt.date(1970, 1, 1)
+
+# The clock that may end a stamp. Python and Polars both read this pattern.
+CLOCK = (
+    r"(?P<before>上午|下午)?\s*(?P<hour>\d{1,2})(?:[:：时点h](?P<minute>\d{1,2})?分?|\.(?P<dotted>\d{2}))?"
+    r"(?:[:：.]?(?P<second>\d{1,2})秒?(?:[.,](?P<fraction>\d{1,9}))?)?\s*(?P<half>[ap]\.?m\.?)?"
+    r"\s*(?P<zone>z|utc|gmt|[a-z]{1,3}[sd]?t)?\s*(?P<offset>[+-]\d{1,2}(?::?\d{2})?)?(?:\s*utc)?"
+)
+# The shortest date, then what may be a clock. A clock with no colon must follow a whole date.
+DATE_THEN_CLOCK = (
+    r"^(?:(?P<date>.*?[^\s,_t:])(?:[\s,_t]+|\s+(?:at|-)\s+)(?P<clock>(?:[上下]午\s*)?\d{1,2}(?:[:：时点]|\s*[ap]m).*)"
+    r"|(?P<whole>\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{8})[\s_t:-]+(?P<bare>\d.*)"
+    r"|(?P<chinese>.*日)(?P<close>[上下\d].*))$"
+)
+
+_MONTH_NAMES = (
+    "january jan januar janvier janv enero ene janeiro gennaio gen januari",
+    "february feb februar fevrier fevr fev febrero fevereiro febbraio februari",
+    "march mar marz mrz mars marzo marco maart mrt",
+    "april apr avril avr abril abr aprile",
+    "may mai mayo maio maggio mag mei",
+    "june jun juni juin junio junho giugno giu",
+    "july jul juli juillet juil julio julho luglio lug",
+    "august aug aout agosto ago augustus",
+    "september sep sept septembre septiembre setembro settembre set",
+    "october oct oktober okt octobre octubre outubro out ottobre ott",
+    "november nov novembre noviembre novembro",
+    "december dec dezember dez decembre diciembre dic dezembro dicembre",
+)
+MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_FILLER = re.compile(
+    r"\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b|(星期|周)[一二三四五六日天]"
+    r"|(?<=\d)(st|nd|rd|th)\b|\b(of|de)\b|[年日号份]|月|(?<=\d{4})m(?=\d)"
+)
+_QUARTER = re.compile(
+    r"(?P<year>\d{4})\W*(?:q|第?(?=.季))(?P<quarter>[1-4])(?:季度?)?|q(?P<q2>[1-4])\W*(?P<y2>\d{4}|\d\d)"
+    r"|(?P<q3>[1-4])q\W*(?P<y3>\d{4}|\d\d)"
+)
+_WEEK = re.compile(r"(\d{4})\W*w(\d\d?)(?:-([1-7]))?")
+_SPLIT = re.compile(DATE_THEN_CLOCK)
+_CENTURY_PIVOT = 50
+
+
+def parse_day(text: str, order: str) -> int | None:
+    """Days since 1970. `order` matters only where the spelling leaves it open."""
+    plain = text.lower() if text.isascii() else _without_accents(text)
+    plain = _FILLER.sub(" ", plain).strip(" ,.'")
+    try:
+        day = _period(plain) or _calendar_day(plain, order)
+    except ValueError, OverflowError:
+        return None
+    return None if day is None else (day - EPOCH).days
+
+
+@lru_cache(maxsize=4096)
+def looks_like_date(text: str) -> bool:
+    """Whether text that is not a plain number is a date, with or without a clock."""
+    if len(text) > 64:
+        return False
+    text = text.strip().lower()
+    if match := _SPLIT.match(text):
+        text = match["date"] or match["whole"] or match["chinese"]
+    return any(parse_day(text, order) is not None for order in ("dmy", "mdy", "ymd"))
+
+
+def _without_accents(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.lower())
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return re.sub("[一二三四](?=季)", lambda match: str("一二三四".index(match[0]) + 1), plain)
+
+
+def _year(digits: str) -> int:
+    if len(digits) not in (2, 4):
+        raise ValueError(digits)
+    year = int(digits)
+    return year if len(digits) == 4 else year + (2000 if year < _CENTURY_PIVOT else 1900)
+
+
+def _period(text: str) -> dt.date | None:
+    """The first day of a quarter or an ISO week."""
+    if match := _QUARTER.fullmatch(text):
+        quarter = int(match["quarter"] or match["q2"] or match["q3"])
+        return dt.date(_year(match["year"] or match["y2"] or match["y3"]), 3 * quarter - 2, 1)
+    if match := _WEEK.fullmatch(text):
+        return dt.date.fromisocalendar(int(match[1]), int(match[2]), int(match[3] or 1))
+    return None
+
+
+def _calendar_day(text: str, order: str) -> dt.date | None:
+    if not re.fullmatch(r"[0-9a-z][0-9a-z\s,./'-]*", text):
+        return None
+    numbers, names = re.findall(r"\d+", text), re.findall(r"[a-z]+", text)
+    if names:
+        return (
+            _with_month_name(MONTHS[names[0]], numbers, order)
+            if names[1:] == [] and names[0] in MONTHS
+            else None
+        )
+    match numbers:
+        case [digits] if len(digits) in (4, 6, 8):
+            year, month, day = digits[:4], digits[4:6] or "1", digits[6:] or "1"
+        case [year, month] | [month, year] if len(year) == 4 and len(month) <= 2:
+            day = "1"
+        case [year, month, day] if len(year) == 4 or (order == "ymd" and len(day) <= 2):
+            pass
+        case [day, month, year] if order == "dmy":
+            pass
+        case [month, day, year] if order == "mdy":
+            pass
+        case _:
+            return None
+    return dt.date(_year(year), int(month), int(day)) if _year(year) >= 1000 else None
+
+
+def _with_month_name(month: int, numbers: list[str], order: str) -> dt.date | None:
+    match numbers:
+        case [year]:
+            return dt.date(_year(year), month, 1)
+        case [year, day] if len(year) == 4 or (order == "ymd" and len(day) <= 2):
+            return dt.date(_year(year), month, int(day))
+        case [day, year]:
+            return dt.date(_year(year), month, int(day))
+    return None

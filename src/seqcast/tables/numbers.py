@@ -1,0 +1,164 @@
+"""Text to numbers: decimal commas, thousands marks, percent signs and scale words."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from seqcast.errors import InputError
+from seqcast.tables.marks import Marks
+from seqcast.tables.names import FORMULA_START
+from seqcast.tables.options import Repair, repaired
+
+_EXPONENTS = {"k": 3, "m": 6, "b": 9, "bn": 9, "t": 12, "千": 3, "万": 4, "百万": 6, "亿": 8, "万亿": 12}
+_DRESSED = (
+    r"^(?<open>\()?(?<sign>[-+−–])?[$€£¥￥]?\s?(?<inner>-)?(?<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?[.,]?)"
+    r"(?:[eE](?<power>[-+]?[0-9]{1,3}))?\s?(?<scale>[kKMBT千万亿]|bn|百万|万亿)?\s?[%％$€£元]?(?<close>[)-])?$"
+)
+# Spellings that only one decimal mark explains. 1,234 and 1.234 fit both.
+_PROOF = r"^[^\d.,]*(\d*{0}(\d\d?|\d{{4,}})|(0|\d{{4,}})?{0}\d+|[\d{1}'’\s]+[{1}'’\s]\d{{3}}{0}\d+|\d+({1}\d{{3}}){{2,}})([^\d.,]{{0,3}}|[eE].*)$"
+_PROOFS = {",": _PROOF.format(",", r"\."), ".": _PROOF.format(r"\.", ",")}
+_SAMPLE = 2000
+
+
+def decimal_mark(columns: Iterable[pl.Series]) -> str | None:
+    """The decimal mark that these columns prove, if any."""
+    votes = dict.fromkeys(_PROOFS, 0)
+    for column in columns:
+        if column.dtype == pl.String:
+            cells = column.gather_every(len(column) // _SAMPLE + 1).str.strip_chars()
+            for mark, proof in _PROOFS.items():
+                votes[mark] += int(cells.str.contains(proof).sum())
+        elif column.dtype.is_float():
+            votes["."] += 1
+    return max(votes, key=lambda mark: votes[mark]) if any(votes.values()) else None
+
+
+def clean_text(column: pl.Series) -> pl.Series:
+    """Text without padding or a spreadsheet's guards, and null where it is empty."""
+    distinct = column.unique().drop_nulls()
+    clean = (
+        distinct.str.strip_chars().str.replace(r'^="(.*)"$', "$1").str.replace(rf"^'({FORMULA_START})", "$1")
+    )
+    changed = (clean != distinct) | (clean == "")
+    return (
+        column.replace(distinct.filter(changed), clean.replace("", None).filter(changed))
+        if changed.any()
+        else column
+    )
+
+
+def type_column(column: pl.Series, marks: Marks, decimal: str | None) -> tuple[pl.Series, list[Repair]]:
+    """A column of text as Int64, Float64 or clean text, with missing marks null.
+
+    `decimal` is the mark to assume where the column itself proves neither. Without it, 1,234 is an error.
+    """
+    if not marks.missing and (plain := _plain_numbers(column, decimal)) is not None:
+        return plain, []
+    if _is_plain_stamp(column):
+        return column, []
+    text, repairs = without_marks(column, marks)
+    numbers = _plain_numbers(text, decimal)
+    if numbers is None and not _is_code(text):
+        numbers = _mostly_numbers(text, decimal)
+    if numbers is None:
+        return text, repairs
+    return numbers, repairs + unreadable(text, numbers)
+
+
+def without_marks(column: pl.Series, marks: Marks) -> tuple[pl.Series, list[Repair]]:
+    text = clean_text(column)
+    short = text.filter(text.str.len_bytes() <= max(map(len, marks.words)) * 3).unique()
+    found = sorted(short.filter(short.str.to_lowercase().is_in(marks.words)))
+    if not found:
+        return text, []
+    marked, spelled = text.is_in(found).fill_null(False), " or ".join(map(repr, found[:3]))
+    return text.set(marked, None), repaired(
+        marked.sum(), f"cell(s) of {spelled} in {column.name!r} read as missing"
+    )
+
+
+def unreadable(text: pl.Series, numbers: pl.Series) -> list[Repair]:
+    lost = text.filter(numbers.is_null()).drop_nulls()
+    example = "" if lost.is_empty() else lost[0][:40]
+    return repaired(
+        len(lost), f"cell(s) in {text.name!r} with no number, such as {example!r}, read as missing"
+    )
+
+
+def _is_plain_stamp(column: pl.Series) -> bool:
+    """ISO stamps are left for the date parser, which spares a pass over a long column."""
+    head = column.head(20)
+    return len(column) > 10_000 and bool(
+        head.str.contains(r"^\d{4}-\d\d-\d\d[ T\d:.+Z-]*$").fill_null(False).all()
+    )
+
+
+def _is_code(text: pl.Series) -> bool:
+    """Digits that a number would not keep: leading zeros, or too many."""
+    if not all(cells.str.contains("^[0-9]+$").all() for cells in (text.head(_SAMPLE), text)):
+        return False
+    return bool(
+        (text.str.starts_with("0") & (text.str.len_bytes() > 1)).any() or (text.str.len_bytes() > 18).any()
+    )
+
+
+def _plain_numbers(text: pl.Series, decimal: str | None) -> pl.Series | None:
+    if text.head(20).cast(pl.Float64, strict=False).null_count() > text.head(20).null_count():
+        return None
+    whole = (
+        text.cast(pl.Int64, strict=False)
+        if text.head(20).str.contains(".", literal=True).sum() == 0
+        else None
+    )
+    if whole is not None and whole.null_count() == text.null_count() < len(text):
+        return None if (text.str.starts_with("0") & (text.str.len_bytes() > 1)).any() else whole
+    if _is_code(text) or (decimal == "," and decimal_mark([text]) != "."):
+        return None
+    numbers = text.cast(pl.Float64, strict=False)
+    return numbers if numbers.null_count() == text.null_count() and numbers.is_finite().all() else None
+
+
+def _mostly_numbers(text: pl.Series, decimal: str | None) -> pl.Series | None:
+    cells = text.drop_nulls()
+    if cells.is_empty():
+        return text.cast(pl.Float64)
+    if cells.gather_every(len(cells) // 200 + 1).str.contains(_DRESSED).mean() < 0.5:  # type: ignore[operator]
+        return None
+    numbers = parse_numbers(text, decimal)
+    lost = text.filter(numbers.is_null()).drop_nulls()
+    # A few words among numbers are faults. Cells like 12A show that the column is made of names.
+    allowed = 0.02 if lost.str.contains(r"^[^<>≤≥]*\d").any() else 0.2
+    return numbers if len(lost) <= allowed * len(cells) else None
+
+
+def parse_numbers(text: pl.Series, decimal: str | None) -> pl.Series:
+    """Float64, and null where a cell is no number. A percentage stays as it is written."""
+    mark = decimal_mark([text]) or decimal
+    if mark is None and (unclear := text.filter(text.str.contains(r"^\D{0,2}\d{1,3},\d{3}\D{0,2}$"))).len():
+        raise InputError(
+            f"{unclear[0]!r} in the column {text.name!r} can have a decimal comma or a thousands mark, and no "
+            "other number settles it. Save the file with decimal points and without thousands marks."
+        )
+    point, group = (",", r"\.") if mark == "," else (r"\.", ",")
+    digits = pl.col("digits")
+    grouped = digits.str.contains(
+        rf"^(\d*|[1-9]\d{{0,2}}([{group}'’\s]\d{{2,3}})*[{group}'’\s]\d{{3}})({point}\d*)?$"
+    )
+    negative = pl.col("sign").is_in(["-", "−", "–"]) | pl.any_horizontal(
+        pl.col("inner", "close").is_not_null()
+    )
+    power = pl.col("power").cast(pl.Int64).fill_null(0) + pl.col("scale").str.to_lowercase().replace_strict(
+        _EXPONENTS, default=0, return_dtype=pl.Int64
+    )
+    # Built as text, so that 7.70B is exactly 7.7e9.
+    spelled = pl.concat_str(
+        pl.when(negative).then(pl.lit("-")).otherwise(pl.lit("")),
+        digits.str.replace_all(rf"[{group}'’\s]", "").str.replace(",", "."),
+        pl.lit("e"),
+        power,
+    )
+    balanced = pl.col("open").is_null() == pl.col("close").ne_missing(")")
+    number = pl.when(grouped & balanced).then(spelled).cast(pl.Float64, strict=False)
+    parts = text.str.extract_groups(_DRESSED).struct.unnest()
+    numbers = parts.select(number.alias(text.name)).to_series()
+    return numbers.set(numbers.is_infinite().fill_null(False), None)

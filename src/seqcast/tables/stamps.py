@@ -1,0 +1,216 @@
+"""One column of dates, as text or as numbers, to stamps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from seqcast.errors import InputError
+from seqcast.tables.dates import CLOCK, DATE_THEN_CLOCK, parse_day
+from seqcast.tables.durations import DAY, HOUR, MINUTE, SECOND, Ints, commonest, month_of, spell
+from seqcast.tables.options import DATE_ORDERS
+
+_EXCEL_EPOCH_DAYS = 25_569
+_PLAIN_FORMATS = tuple(
+    f"%Y{mark}%m{mark}%d{clock}"
+    for mark in "-/"
+    for clock in (" %H:%M:%S", "T%H:%M:%S", " %H:%M", "T%H:%M", "", " %H:%M:%S%.f", "T%H:%M:%S%.f")
+)
+
+
+@dataclass(frozen=True)
+class Stamps:
+    """`values` is a Datetime series, null where a cell is not a time, and in a zone if the file had offsets.
+
+    A time column that only counts steps gives Int64. `offsets` are those that the file spelled out, in ticks.
+    """
+
+    values: pl.Series
+    offsets: pl.Series | None = None
+    date_order: str | None = None
+
+
+@dataclass(frozen=True)
+class DateHint:
+    """What settles day or month first: the user's word, or else an earlier file's order and step."""
+
+    order: str | None = None
+    earlier_order: str | None = None
+    step: int | None = None
+
+
+def as_datetime(ticks: pl.Series) -> pl.Series:
+    return ticks.cast(pl.Int64).cast(pl.Datetime("us"))
+
+
+def parse_stamps(column: pl.Series, hint: DateHint) -> Stamps:
+    if column.dtype == pl.Date:
+        return Stamps(column.cast(pl.Datetime("us")))
+    if isinstance(column.dtype, pl.Datetime):
+        return Stamps(column if column.dtype.time_unit == "us" else column.dt.cast_time_unit("us"))
+    if column.dtype.is_numeric():
+        return Stamps(_from_numbers(column))
+    text = column.cast(pl.String)
+    plain = _from_plain_text(text)
+    return _from_any_text(text, hint) if plain is None else Stamps(plain)
+
+
+def _from_plain_text(text: pl.Series) -> pl.Series | None:
+    """The quick way, for a column that is year first throughout."""
+    first = text.head(50).drop_nulls().head(1)
+    if not first.str.contains(r"^[1-9]\d{3}[-/]\d\d?[-/]").any():
+        return None
+    for form in _PLAIN_FORMATS:
+        if first.str.to_datetime(form, strict=False).null_count() == 0:
+            values = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+            return values if values.null_count() == text.null_count() else None
+    return None
+
+
+def _from_any_text(text: pl.Series, hint: DateHint) -> Stamps:
+    lower = text.str.strip_chars().str.to_lowercase()
+    parts = lower.str.extract_groups(DATE_THEN_CLOCK).struct.unnest()
+    dates, clocks = parts.select(
+        pl.coalesce("date", "whole", "chinese", lower), pl.coalesce("clock", "bare", "close")
+    ).get_columns()
+    days, order = _days(dates, hint)
+    clock, offsets = parse_clock(clocks.fill_null("0:00"))
+    return join_clock(as_datetime(days * DAY), clock, offsets, order)
+
+
+def join_clock(dates: pl.Series, clock: pl.Series, offsets: pl.Series, order: str | None) -> Stamps:
+    local = dates.dt.replace_time_zone(None).cast(pl.Int64) + clock
+    if offsets.null_count() == len(offsets):
+        return Stamps(as_datetime(local), None, order)
+    offsets = offsets.forward_fill().backward_fill()
+    return Stamps(as_datetime(local - offsets).dt.replace_time_zone("UTC"), offsets, order)
+
+
+def parse_clock(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Ticks since midnight, where 24:00 is the next midnight, and the offsets from UTC."""
+
+    def number(*names: str) -> pl.Expr:
+        return pl.coalesce(*names).cast(pl.Int64, strict=False).fill_null(0)
+
+    distinct = text.unique()
+    # 0930 and 093000 get their colons.
+    spelled = distinct.str.replace(r"^(\d\d)(\d\d)(\d\d)?(\D|$)", "${1}:${2}:${3}${4}").str.replace(
+        r":(\D|$)", "$1"
+    )
+    hour, minute = pl.col("hour").cast(pl.Int64, strict=False), number("minute", "dotted")
+    afternoon = pl.coalesce(pl.col("half").str.starts_with("p"), pl.col("before") == "下午")
+    hour = pl.when(afternoon.is_null() | (hour > 12)).then(hour).otherwise(hour % 12 + 12 * afternoon)
+    fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64, strict=False).fill_null(0)
+    ticks = hour * HOUR + minute * MINUTE + number("second") * SECOND + fraction
+    offset = pl.col("offset").str.extract_groups(r"^([+-])(\d\d?):?(\d\d)?$").struct
+    size = (
+        offset[1].cast(pl.Int64, strict=False) * HOUR
+        + offset[2].cast(pl.Int64, strict=False).fill_null(0) * MINUTE
+    )
+    parsed = (
+        spelled.str.extract_groups(f"^{CLOCK}$")
+        .struct.unnest()
+        .select(
+            text=distinct,
+            ticks=pl.when((ticks <= DAY) & (minute < 60) & (number("second") <= 60)).then(ticks),
+            offset=pl.coalesce(
+                pl.when(offset[0] == "-").then(-size).otherwise(size),
+                pl.when(pl.col("zone").is_in(["z", "utc"])).then(0),
+            ),
+        )
+    )
+    found = text.to_frame("text").join(parsed, on="text", how="left", maintain_order="left")
+    return found["ticks"], found["offset"]
+
+
+def _days(dates: pl.Series, hint: DateHint) -> tuple[pl.Series, str | None]:
+    """Each distinct date is parsed once in each order, and the whole column decides between them."""
+    distinct = dates.drop_nulls().unique(maintain_order=True)
+    texts = [text if len(text) <= 64 else "" for text in distinct]
+    readings = {order: [parse_day(text, order) for text in texts] for order in DATE_ORDERS}
+    order: str | None = None
+    if not readings["dmy"] == readings["mdy"] == readings["ymd"]:
+        order = hint.order or _choose_order(texts, readings, hint)
+    days = pl.Series(readings[order or "ymd"], dtype=pl.Int64)
+    return dates.replace_strict(distinct, days, default=None, return_dtype=pl.Int64), order
+
+
+def _choose_order(texts: list[str], readings: dict[str, list[int | None]], hint: DateHint) -> str:
+    fewest_failures = min(days.count(None) for days in readings.values())
+    empty = {
+        order: _empty_steps(np.unique([day for day in days if day is not None]), hint.step)
+        for order, days in readings.items()
+        if days.count(None) == fewest_failures
+    }
+    close = [order for order in empty if empty[order] <= 4 * min(empty.values()) + 2]
+    if hint.earlier_order in close:
+        return str(hint.earlier_order)
+    # A year of two digits comes first only where nothing else fits.
+    best, *rivals = [order for order in close if order != "ymd"] or close
+    for rival in rivals:
+        for text, one, other in zip(texts, readings[best], readings[rival], strict=True):
+            if one is not None and other is not None and one != other:
+                raise InputError(
+                    f"The date {text!r} can be {spell(one * DAY)} (day first) or {spell(other * DAY)} (month "
+                    "first), and the other dates do not settle it. Give --date-order dmy or --date-order mdy, "
+                    "or write the dates year first."
+                )
+    return best
+
+
+def _empty_steps(days: Ints, step: int | None) -> float:
+    if len(days) < 2:
+        return 0
+    months = month_of(days * DAY)
+    if step is not None:
+        spans = np.diff(days) * DAY / max(step, DAY)
+    elif len(days) > 2 and len(np.unique(months)) == len(days):
+        spans = np.diff(months) / np.diff(months).min()
+    else:
+        spans = np.diff(days) / (commonest(np.diff(days))[0] if len(days) > 2 else 1)
+    return float(np.abs(spans - 1).sum())
+
+
+def _from_numbers(column: pl.Series) -> pl.Series:
+    """Digits such as 20240105, Unix time in any unit, or a spreadsheet's count of days."""
+    column = column.fill_nan(None) if column.dtype.is_float() else column
+    middle = column.cast(pl.Float64).median()
+    nothing = as_datetime(pl.repeat(None, len(column), dtype=pl.Int64, eager=True))
+    if not isinstance(middle, float) or not 1000 <= middle < 1e19:
+        return nothing
+    digits = len(str(int(middle)))
+    whole = column.cast(pl.Int64, strict=False)
+    if (
+        digits in (4, 6, 8, 10, 12, 14)
+        and 1500 <= middle / 10 ** (digits - 4) < 4000
+        and (whole == column).all()
+    ):
+        spelled = _from_digits(whole, digits)
+        if spelled.null_count() - column.null_count() <= len(column) // 100:
+            return spelled
+    if 10_000 <= middle < 1_000_000:
+        ticks = ((column.cast(pl.Float64) - _EXCEL_EPOCH_DAYS) * 86_400).round() * SECOND
+    elif middle >= 1e17:
+        ticks = whole // 1000
+    elif middle >= 1e8:
+        unit = SECOND if middle < 1e11 else 1000 if middle < 1e14 else 1
+        ticks = (column.cast(pl.Float64) * unit).round()
+    else:
+        return nothing
+    return as_datetime(ticks.set(ticks.abs() > 2.5e17, None))
+
+
+def _from_digits(whole: pl.Series, digits: int) -> pl.Series:
+    padded = whole.clip(0, 10**digits) * 10 ** (14 - digits) + {4: 101_000_000, 6: 1_000_000}.get(digits, 0)
+    return from_parts(padded // 10**10, *(padded // 10**power % 100 for power in (8, 6, 4, 2, 0)))
+
+
+def from_parts(year: pl.Series, *smaller: pl.Series) -> pl.Series:
+    """Stamps from a year, month, day, hour, minute and second. Impossible ones are null."""
+    month, day, hour, minute, second = smaller
+    dates = (year * 10_000 + month * 100 + day).cast(pl.Int64, strict=False).cast(pl.String)
+    days = dates.str.to_date("%Y%m%d", strict=False).cast(pl.Int64)
+    clock = (hour * HOUR + minute * MINUTE + second * SECOND).cast(pl.Int64, strict=False)
+    possible = year.is_between(1000, 9999) & month.is_between(1, 12) & day.is_between(1, 31)
+    possible &= hour.is_between(0, 24) & minute.is_between(0, 59) & second.is_between(0, 60) & (clock <= DAY)
+    return as_datetime((days * DAY + clock).set(~possible.fill_null(False), None))

@@ -1,0 +1,135 @@
+"""Each row's stamp as ticks, and the rows that have no usable one."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from seqcast.errors import InputError
+from seqcast.tables.durations import DAY, Flags, Ints, spell
+from seqcast.tables.names import find_column
+from seqcast.tables.options import ReadOptions, Repair, repaired
+from seqcast.tables.reading import Reading
+from seqcast.tables.stamps import DateHint, Stamps
+from seqcast.tables.time_columns import TimeSpec, find_time, parse_time
+from seqcast.tables.zones import Zone
+
+_FIRST_TICK, _LAST_TICK = (
+    int(np.datetime64(day, "us").astype(np.int64)) for day in ("0001-01-01", "9999-01-01")
+)
+
+
+@dataclass(frozen=True)
+class Timing:
+    """`stamps` belong to the rows that are `kept` (None for all), and are UTC if there is a `zone`."""
+
+    stamps: Ints
+    kept: Flags | None
+    zone: Zone | None
+    counted: bool
+    date_order: str | None
+    repairs: list[Repair]
+
+
+def time_spec(cells: pl.DataFrame, options: ReadOptions, earlier: Reading | None) -> TimeSpec | None:
+    """The earlier reading's time columns if they are here. `seqcast.read` leaves only one, called `time`."""
+    if earlier is None:
+        return find_time(cells, options)
+    calendar = earlier.calendar
+    if calendar.counted:
+        name = find_column(earlier.time.get("count", "time"), cells.columns) or find_column(
+            "time", cells.columns
+        )
+        return (
+            TimeSpec({"count": name})
+            if name and name not in earlier.columns and cells[name].dtype.is_numeric()
+            else None
+        )
+    hint = DateHint(None, earlier.date_order, calendar.spacing.duration.nominal)
+    roles = {
+        role: name for role, saved in earlier.time.items() if (name := find_column(saved, cells.columns))
+    }
+    is_clean = cells.columns[0] == "time" and cells.dtypes[0] in (pl.Date, pl.Datetime)
+    if roles and len(roles) == len(earlier.time) and (earlier.time != {"stamp": "time"} or is_clean):
+        return TimeSpec(roles, hint)
+    spec = find_time(cells, replace(options, time=options.time and find_column(options.time, cells.columns)))
+    if spec is None or "count" in spec.roles:
+        raise InputError(
+            f"There is no time column. The model was trained on a file with {' and '.join(map(repr, earlier.time.values()))}: add it."
+        )
+    return TimeSpec(spec.roles, hint)
+
+
+def find_timing(cells: pl.DataFrame, spec: TimeSpec, earlier: Reading | None) -> Timing:
+    parsed = parse_time(cells, spec)
+    counted = "count" in spec.roles
+    ticks = parsed.values.to_physical()
+    kept, repairs = None, []
+    if ticks.has_nulls():
+        repairs = _without_stamps(cells, spec, ticks.is_null())
+        kept = ticks.is_not_null().to_numpy()
+    stamps = ticks.drop_nulls().to_numpy()
+    if not counted and (stray := _strays(stamps)) is not None:
+        example = spell(stamps[stray][0])
+        repairs += repaired(stray.sum(), f"row(s) dropped for a stamp far from all others, such as {example}")
+        kept = np.ones(len(ticks), dtype=bool) if kept is None else kept.copy()
+        kept[kept] = ~stray
+        stamps = stamps[~stray]
+    if not counted and not _FIRST_TICK <= stamps.min() <= stamps.max() <= _LAST_TICK:
+        raise InputError(
+            f"The stamps in {spec.columns[0]!r} lie outside the years 1 to 9998. Check their unit."
+        )
+    zone = _zone(parsed, stamps, kept)
+    if earlier is not None and not counted:
+        stamps, zone = _on_earlier_clock(stamps, zone, earlier.calendar.zone)
+    return Timing(stamps, kept, zone, counted, parsed.date_order, repairs)
+
+
+def _without_stamps(cells: pl.DataFrame, spec: TimeSpec, lost: pl.Series) -> list[Repair]:
+    spelled = cells.select(spec.columns).filter(lost).drop_nulls()
+    empty = int(lost.sum()) - len(spelled)
+    example = " ".join(map(str, spelled.row(0)))[:60] if len(spelled) else ""
+    if len(spelled) > max(1, len(cells) // 100) or lost.all():
+        raise InputError(
+            f"{int(lost.sum()):,} rows have a time that cannot be read, such as {example!r} in {spec.columns[0]!r}. "
+            "Write all times one way, like 2024-01-05 13:30, or check --time and --date-order."
+        )
+    if empty > len(cells) // 3:
+        raise InputError(
+            f"{empty:,} rows have no time in {spec.columns[0]!r}. Fill it in on every row, or check --time."
+        )
+    return [
+        *repaired(empty, "row(s) without a time dropped"),
+        *repaired(len(spelled), f"row(s) dropped for a time that cannot be read, such as {example!r}"),
+    ]
+
+
+def _strays(stamps: Ints) -> Flags | None:
+    """The few stamps that lie years from the rest, as a reset clock or a slip of the hand leaves."""
+    low, high = int(stamps.min()), int(stamps.max())
+    if len(stamps) < 20 or high - low < 366 * DAY:
+        return None
+    few = max(1, len(stamps) // 1000)
+    in_order = (
+        stamps if (stamps[1:] >= stamps[:-1]).all() else np.partition(stamps, [few, len(stamps) - 1 - few])
+    )
+    first, last = int(in_order[few]), int(in_order[-1 - few])
+    reach = max(3 * (last - first), 366 * DAY)
+    if low >= first - reach and high <= last + reach:
+        return None
+    return (stamps < first - reach) | (stamps > last + reach)
+
+
+def _zone(parsed: Stamps, stamps: Ints, kept: Flags | None) -> Zone | None:
+    if parsed.offsets is not None:
+        offsets = parsed.offsets.to_numpy()
+        return Zone.from_offsets(stamps, offsets if kept is None else offsets[kept])
+    name = getattr(parsed.values.dtype, "time_zone", None)
+    return None if name is None else Zone(name)
+
+
+def _on_earlier_clock(stamps: Ints, zone: Zone | None, earlier: Zone | None) -> tuple[Ints, Zone | None]:
+    """Stamps that have gained or lost their offsets since training are taken by their local clock."""
+    if earlier is None:
+        return stamps if zone is None else zone.local(stamps), None
+    return (earlier.utc(stamps), earlier) if zone is None else (stamps, earlier.continued(zone))

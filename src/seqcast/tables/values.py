@@ -1,0 +1,130 @@
+"""The id and value columns of a series table, each as one settled type."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from seqcast.errors import InputError
+from seqcast.tables.codes import Range, find_codes
+from seqcast.tables.marks import marks_for
+from seqcast.tables.numbers import parse_numbers, unreadable
+from seqcast.tables.options import ReadOptions, Repair, repaired
+from seqcast.tables.reading import Reading
+
+
+@dataclass
+class Values:
+    columns: list[pl.Series] = field(default_factory=list)
+    codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    ranges: dict[str, Range] = field(default_factory=dict)
+    repairs: list[Repair] = field(default_factory=list)
+
+
+def settle_values(
+    cells: pl.DataFrame, names: list[str], options: ReadOptions, earlier: Reading | None
+) -> Values:
+    """Numbers as Float64 with their missing codes null, and everything else as text."""
+    values = Values()
+    for name in names:
+        column = cells[name]
+        kind = (earlier and earlier.columns.get(name)) or kind_of_column(column)
+        if kind == "text":
+            values.columns.append(as_text(column))
+            continue
+        column = _as_number(column, values.repairs)
+        marks = marks_for(name, cells.columns, options)
+        codes = (
+            marks.missing_numbers
+            | (set(earlier.codes.get(name, ())) if earlier else set()) - marks.real_numbers
+        )
+        column = _without(column, sorted(codes), values.repairs)
+        found = find_codes(column, cells, marks, earlier.ranges.get(name) if earlier else None)
+        column = _without(column, found, values.repairs)
+        values.columns.append(column)
+        if codes or found:
+            values.codes[name] = tuple(sorted({*codes, *found}))
+        if isinstance(low := column.min(), float) and isinstance(high := column.max(), float):
+            values.ranges[name] = (low, high)
+    return values
+
+
+def kind_of_column(column: pl.Series) -> str:
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+        return "number"
+    if column.dtype != pl.String:
+        return "text"
+    # True and false, and short padded numbers such as a bearing of 090.
+    pattern = r"(?i)^(true|false|[0-9]{1,4})$"
+    return (
+        "number"
+        if column.head(100).str.contains(pattern).all() and column.str.contains(pattern).all()
+        else "text"
+    )
+
+
+def _as_number(column: pl.Series, repairs: list[Repair]) -> pl.Series:
+    if column.dtype == pl.Float64:
+        return column
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+        return column.cast(pl.Float64)
+    text = as_text(column)
+    numbers = parse_numbers(
+        text.str.to_lowercase()
+        .replace({"true": "1", "false": "0"})
+        .zip_with(text.str.contains("(?i)^(true|false)$").fill_null(False), text),
+        ".",
+    )
+    if numbers.count() < text.count() / 2:
+        raise InputError(
+            f"The column {column.name!r} held numbers in training, but now holds "
+            f"{text.filter(numbers.is_null()).drop_nulls()[0][:40]!r}. Check that this is the right file."
+        )
+    repairs += unreadable(text, numbers)
+    return numbers
+
+
+def _without(column: pl.Series, codes: list[float], repairs: list[Repair]) -> pl.Series:
+    for code in codes:
+        # A code may have passed through a 32-bit float.
+        is_code = ((column - code).abs() <= abs(code) * 1e-7).fill_null(False)
+        if count := is_code.sum():
+            repairs += repaired(count, f"value(s) of {code:g} in {column.name!r} read as missing")
+            column = column.set(is_code, None)
+    return column
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.String:
+        return column
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
+        return pl.Series(
+            column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String
+        )
+    return _whole_if_possible(column).cast(pl.String)
+
+
+def _whole_if_possible(column: pl.Series) -> pl.Series:
+    is_whole = column.dtype.is_float() and ((column % 1 == 0) & (column.abs() < 2**53)).all()
+    return column.cast(pl.Int64) if is_whole else column
+
+
+def settle_id(column: pl.Series, is_from_text_file: bool, earlier: Reading | None) -> pl.Series:
+    """An id as whole numbers or as text: as it was in training, or else as it was found."""
+    column = _whole_if_possible(column)
+    width = earlier.id_widths.get(column.name) if earlier else None
+    if width is not None:
+        text = as_text(column)
+        # A spreadsheet drops the zeros of 000001.
+        if width and (text.str.len_bytes() < width).any():
+            return text.str.zfill(width).zip_with(text.str.contains("^[0-9]+$").fill_null(False), text)
+        return text
+    if column.dtype == pl.String and (earlier or is_from_text_file):
+        if column.unique().str.contains(r"^(0|-?[1-9][0-9]{0,17})$").all():
+            return column.cast(pl.Int64)
+    return column if column.dtype.is_integer() else as_text(column)
+
+
+def id_width(column: pl.Series) -> int:
+    distinct = column.unique().drop_nulls()
+    lengths = distinct.str.len_bytes().unique()
+    return int(lengths[0]) if len(lengths) == 1 and distinct.str.contains("^[0-9]+$").all() else 0

@@ -1,0 +1,102 @@
+"""A workbook to a frame of cells: the right sheet, and its header."""
+
+import io
+import logging
+import re
+import zipfile
+import zlib
+from dataclasses import replace
+
+import fastexcel
+import polars as pl
+
+from seqcast.errors import InputError, unknown_name
+from seqcast.tables import limits
+from seqcast.tables.grid import Grid
+from seqcast.tables.layout import SAMPLE_ROWS, Kind, find_layout
+from seqcast.tables.names import find_column
+from seqcast.tables.options import Origin, Repair, repaired
+
+# Without a handler, Python prints the library's note on each empty column.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
+
+
+def read_workbook(data: bytes, origin: Origin, usual_sheet: str | None) -> tuple[Grid, list[Repair]]:
+    try:
+        if data.startswith(b"PK"):
+            _check_size(data)
+        book = fastexcel.read_excel(data)
+        sheet = origin.sheet or (usual_sheet if usual_sheet in book.sheet_names else None)
+        names = book.sheet_names if sheet is None else [_match_sheet(sheet, book.sheet_names)]
+        grids = [_read_sheet(book, replace(origin, sheet=name)) for name in names]
+    except (
+        fastexcel.FastExcelError,
+        zipfile.BadZipFile,
+        zlib.error,
+        NotImplementedError,
+        RuntimeError,
+    ) as error:
+        raise InputError(
+            f"{origin.name} is not a workbook that can be opened ({str(error).splitlines()[0]}). "
+            "Unpack it if it is an archive, or save it again as xlsx without a password."
+        ) from None
+    merits = [merit for _, merit in grids]
+    # The first sheet that is not much smaller than the largest, so that growing data keeps its sheet.
+    chosen = next(grid for grid, merit in grids if merit >= 0.5 * max(merits))
+    others = sum(merit >= 0.5 * max(merits) > 0 for merit in merits) - 1
+    return chosen, repaired(max(others, 0), "other sheet(s) of data not read; --sheet chooses one")
+
+
+def _match_sheet(sheet: str, names: list[str]) -> str:
+    found = find_column(str(sheet), names)
+    if found is None:
+        raise unknown_name("sheet", str(sheet), names)
+    return found
+
+
+def _check_size(data: bytes) -> None:
+    advice = "Save the sheet as CSV or Parquet."
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        size = sum(entry.file_size for entry in archive.infolist())
+        limits.refuse_above(limits.UNPACKED_WORKBOOK_BYTES, size, "bytes in the unpacked workbook", advice)
+        for name in archive.namelist():
+            if "worksheets/" not in name or not name.endswith(".xml"):
+                continue
+            with archive.open(name) as sheet:
+                corner = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
+            if corner:
+                columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
+                what = f"cells up to {corner[1].decode()}{corner[2].decode()} in a sheet"
+                limits.refuse_above(
+                    limits.SHEET_CELLS,
+                    columns * int(corner[2]),
+                    what,
+                    f"Delete stray cells, or {advice.lower()}",
+                )
+
+
+def _read_sheet(book: fastexcel.ExcelReader, origin: Origin) -> tuple[Grid, float]:
+    """The sheet, and how much it looks like the data. Its top is read as text, and the rest keeps its types."""
+    name = origin.sheet or ""
+    top = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=SAMPLE_ROWS, dtypes="string")
+    limits.check_columns(top.width)
+    rows = [[cell or "" for cell in row] for row in top.to_polars().iter_rows()]
+    layout = find_layout(rows)
+    frame = pl.DataFrame()
+    if layout.first_data < len(rows):
+        body = book.load_sheet(name, header_row=None, skip_rows=layout.first_data, schema_sample_rows=None)
+        frame = pl.DataFrame([_narrow(column) for column in body.to_polars()])
+    header = [""] * frame.width if layout.header is None else rows[layout.header][: frame.width]
+    origin = replace(origin, header_row=None if layout.header is None else layout.header + 1)
+    merit = len(frame) * layout.data_rows / max(len(rows), 1) * (top.visible == "visible" or 0.01)
+    merit *= 1 if layout.key_kind is Kind.DATE else 0.4
+    return Grid(frame, header, layout, origin, layout.first_data + 1), merit
+
+
+def _narrow(column: pl.Series) -> pl.Series:
+    """A sheet keeps whole numbers as floats, and stamps as floats of days that are a little off."""
+    if column.dtype == pl.Float64 and column.count() and ((column % 1 == 0) & (column.abs() < 2**53)).all():
+        return column.cast(pl.Int64)
+    if column.dtype == pl.Datetime and ((column.dt.epoch("ms") + 5) % 1000 <= 10).all():
+        return column.dt.round("1s")
+    return column

@@ -1,0 +1,50 @@
+"""The local clock of a file whose stamps have a time zone or offsets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from seqcast.tables.durations import HOUR, Ints
+
+
+@dataclass(frozen=True)
+class Zone:
+    """A named zone, or the offsets that a file showed and the moment from which each held."""
+
+    name: str | None = None
+    starts: tuple[int, ...] = ()
+    offsets: tuple[int, ...] = ()
+
+    @classmethod
+    def from_offsets(cls, utc: Ints, offsets: Ints) -> Zone:
+        order = np.argsort(utc, kind="stable")
+        utc, offsets = utc[order], offsets[order]
+        changes = np.flatnonzero(np.diff(offsets, prepend=offsets[0] - 1))
+        # Series from several zones share no local clock.
+        if len(changes) > 4 + 4 * (utc[-1] - utc[0]) // (365 * 24 * HOUR):
+            return cls("UTC")
+        return cls(None, tuple(utc[changes].tolist()), tuple(offsets[changes].tolist()))
+
+    def offset_at(self, utc: Ints) -> Ints:
+        if self.name is None:
+            return np.asarray(self.offsets)[
+                np.maximum(np.searchsorted(self.starts, utc, side="right") - 1, 0)
+            ]
+        if self.name == "UTC":
+            return np.zeros_like(utc)
+        moments = pl.Series(utc.ravel()).cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(self.name)
+        return moments.dt.replace_time_zone(None).to_physical().to_numpy().reshape(utc.shape) - utc
+
+    def local(self, utc: Ints) -> Ints:
+        return utc + self.offset_at(utc)
+
+    def utc(self, local: Ints) -> Ints:
+        return local - self.offset_at(local - self.offset_at(local))
+
+    def continued(self, newer: Zone) -> Zone:
+        """This clock with the changes that a newer file shows, unless that file is on another clock."""
+        if self.name or newer.name or max(abs(offset - self.offsets[-1]) for offset in newer.offsets) > HOUR:
+            return self
+        kept = sum(start < newer.starts[0] for start in self.starts)
+        return Zone(None, self.starts[:kept] + newer.starts, self.offsets[:kept] + newer.offsets)
