@@ -1,0 +1,51 @@
+"""The `seqcast` command."""
+
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from seqcast.cli.forecast import forecast
+from seqcast.cli.predict import predict
+from seqcast.errors import InputError
+
+EXAMPLE = """\b
+To see it work, with no file of your own:
+  seqcast demo"""
+
+
+@click.group(
+    commands=[
+        forecast,
+        predict,
+    ],
+    epilog=EXAMPLE,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="seqcast")
+def seqcast() -> None:
+    """Forecast series and classify GPS tracks straight from a file, with an honest verdict."""
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    try:
+        return seqcast.main(arguments, prog_name="seqcast", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+    except InputError as error:
+        click.echo(f"Error: {error}", err=True)
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        click.echo(f"Error: {error.strerror or error}{where}. Earlier results are unchanged.", err=True)
+    except click.Abort:
+        click.echo("Stopped. Earlier results are unchanged.", err=True)
+        return 130
+    return 2
+
+
+def main() -> NoReturn:
+    # A polite kill cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(run())

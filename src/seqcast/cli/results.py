@@ -1,0 +1,75 @@
+"""The files that a command leaves behind."""
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from seqcast.errors import InputError
+from seqcast.store.atomic import atomic_file, atomic_folder
+from seqcast.training.progress import stage
+
+if TYPE_CHECKING:
+    import polars as pl
+
+RESULTS = (
+    "forecast.csv",
+    "backtest.csv",
+    "predictions.csv",
+    "unlabelled.csv",
+    "scores.json",
+    "report.html",
+    "model.seqcast",
+)
+"""Of `forecast` and `classify` alike, so that one's folder holds nothing left over from the other."""
+
+
+def protect(inputs: list[Path], *outputs: Path | None) -> None:
+    """Refuse to write over an input, under whatever name."""
+    for output in outputs:
+        if output and output.exists() and any(one.exists() and one.samefile(output) for one in inputs):
+            raise InputError(
+                f"{output} is an input of this command, and would be overwritten. Choose another --out."
+            )
+
+
+def check_folder(out: Path, source: Path) -> None:
+    """Fail before the training, not after it."""
+    protect([source], *(out / name for name in RESULTS))
+    nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"{nearest} is not a folder that can be written to. Choose another --out.")
+    for name in RESULTS:
+        if (out / name).is_dir():
+            raise InputError(f"{out / name} is a folder, where a result would go. Choose another --out.")
+
+
+def write_results(
+    out: Path, result: Any, tables: Mapping[str, pl.DataFrame], command: str | None = None
+) -> list[str]:
+    """Write a `Backtest` or an `Evaluation` with its tables, all or nothing. Returns the files' names."""
+    from seqcast.report.page import write_report
+    from seqcast.tables import write_csv
+
+    with atomic_folder(out, RESULTS) as scratch:
+        with stage("write", result.seconds):
+            for name, table in tables.items():
+                write_csv(table, scratch / name)
+            result.model.save(scratch / "model.seqcast")
+        with stage("report", result.seconds):
+            write_report(
+                result, scratch / "report.html", command=command or shlex.join(["seqcast", *sys.argv[1:]])
+            )
+        scores = json.dumps(result.to_json(), ensure_ascii=False, indent=2, allow_nan=False)
+        (scratch / "scores.json").write_text(scores + "\n", encoding="utf-8")
+        return [name for name in RESULTS if (scratch / name).exists()]
+
+
+def write_table(table: pl.DataFrame, out: Path) -> None:
+    from seqcast.tables import write_csv
+
+    with atomic_file(out) as scratch:
+        write_csv(table, scratch)

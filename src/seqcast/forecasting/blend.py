@@ -1,0 +1,33 @@
+"""Blend weights that are positive and sum to one, and steady although validation is noisy."""
+
+from itertools import combinations_with_replacement
+
+import torch
+from torch import Tensor
+
+PARTS = 5
+STRETCHES = 24
+RESAMPLES = 200
+MOST_POINTS = 48_000
+LEAST_WEIGHT = 0.05
+LEAST_GAIN = 0.002
+"""What a mix must gain over the simplest member, which comes first, to replace it."""
+
+
+def blend_weights(forecasts: dict[str, Tensor], labels: Tensor, seed: int) -> dict[str, float]:
+    """The mean of the best mixes over resampled stretches of validation time. Windows come oldest first."""
+    generator = torch.Generator().manual_seed(seed)
+    errors = (torch.stack(list(forecasts.values())) - labels).flatten(1).cpu()
+    points = errors.isfinite().all(0).nonzero()[:, 0]
+    if len(points) > MOST_POINTS:
+        points = points[torch.rand(len(points), generator=generator) < MOST_POINTS / len(points)]
+    picks = torch.tensor(list(combinations_with_replacement(range(len(forecasts)), PARTS)))
+    mixes = torch.nn.functional.one_hot(picks, len(forecasts)).float().mean(1)
+    stretches = errors[:, points].tensor_split(max(1, min(STRETCHES, len(labels), len(points))), dim=1)
+    losses = torch.stack([(mixes @ stretch).abs().sum(1) for stretch in stretches])
+    losses *= 1 + LEAST_GAIN * (1 - mixes[:, 0])
+    draws = torch.randint(len(losses), (RESAMPLES, len(losses)), generator=generator)
+    counts = torch.zeros(draws.shape).scatter_add_(1, draws, torch.ones(draws.shape))
+    weights = mixes[(counts @ losses).argmin(1)].mean(0).double()
+    weights[weights < LEAST_WEIGHT] = 0
+    return dict(zip(forecasts, (weights / weights.sum()).tolist(), strict=True))

@@ -1,0 +1,164 @@
+"""`linear`: a smoothed forecast plus the known columns' same-step effect, corrected by ridge regression."""
+
+import math
+from dataclasses import asdict
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from seqcast.forecasting import calendar
+from seqcast.forecasting.layout import Layout
+from seqcast.forecasting.members.lags import Lags
+from seqcast.forecasting.members.member import Base, Member, NoSettings
+from seqcast.forecasting.members.ridge import Penalty, Ridge
+from seqcast.forecasting.members.smoothing import Smoothing, choose_smoothing
+from seqcast.forecasting.study import Study
+from seqcast.forecasting.window import Window
+
+MOST_ROWS = 24_000
+MOST_CELLS = 12_000_000
+SINGLE_LAGS = 384
+COLUMN_FEATURES = 160
+"""Shared among the other columns' pasts, and again among the known columns' futures."""
+MOST_RELATED_TARGETS = 12
+"""Up to this many targets read each other and may have weights of their own."""
+LEVEL_STEPS = 16
+
+
+class Linear(Member):
+    weights: Tensor
+    effects: Tensor
+    turns: Tensor
+
+    def __init__(self, layout: Layout, settings: NoSettings) -> None:
+        super().__init__(layout, settings)
+        targets, known = len(layout.targets), len(layout.channels(layout.known))
+        self.related = targets if 1 < targets <= MOST_RELATED_TARGETS else 0
+        self.columns = {"targets": self.related, "past": len(layout.channels(layout.past)), "known": known}
+        self.own_lags = Lags(layout.lookback, SINGLE_LAGS)
+        self.column_lags = Lags(
+            layout.lookback, max(2, COLUMN_FEATURES // max(1, sum(self.columns.values())) - 16)
+        )
+        self.known_bins = math.ceil(layout.ahead / math.ceil(layout.ahead * max(known, 1) / COLUMN_FEATURES))
+        self.register_buffer("weights", torch.zeros(0))
+        self.register_buffer("effects", torch.zeros(targets, known))
+        self.register_buffer(
+            "turns", calendar.harmonics(layout.cycles, layout.step_seconds, True), persistent=False
+        )
+
+    def forward(self, window: Window, base: Tensor | None = None) -> Tensor:
+        prior, features = self._read(window)
+        return prior + _apply(features, self.weights)
+
+    def fit(self, study: Study, base: Base) -> None:
+        self.weights = self._ridge(study).solve(Penalty(**self.choices["penalty"]), robust=True)
+
+    def choose(self, study: Study, lookbacks: list[int]) -> int:
+        """Fit with validation, and return the lookback to use. `shortened` then gives the member for it."""
+        self.choices["level_steps"] = min(lookbacks[0], max(LEVEL_STEPS, self.layout.season))
+        self._choose_prior(study, lookbacks)
+        ridge = self._ridge(study)
+        parts = [self._read(study.window(batch)) for batch in study.batches(study.validation)]
+        prior, features = (torch.cat(part) for part in zip(*parts, strict=True))
+        penalty = ridge.choose(lookbacks, lambda weights: study.error(prior + _apply(features, weights)))
+        self.choices["penalty"], self.weights = asdict(penalty), ridge.solve(penalty, robust=True)
+        return max(penalty.lookback, self.choices["smoothing"]["reach"])
+
+    def shortened(self, layout: Layout) -> Linear:
+        short = Linear(layout, self.settings).to(self.weights.device)
+        short.choices, short.effects = self.choices, self.effects
+        short.weights = self.weights[:, self._describe_features()[1] <= layout.lookback]
+        return short
+
+    def _read(self, window: Window) -> tuple[Tensor, Tensor]:
+        """The forecast before ridge, and ridge's features (batch, target, feature)."""
+        own = self._without_known(window)
+        prior = Smoothing(**self.choices["smoothing"]).forecast(own, _started(window), self.layout)
+        level = self._level(own)
+        shared = []
+        for name, values in (("targets", own), ("past", window.past), ("known", window.known_before)):
+            if self.columns[name]:
+                column_level = self._level(values)
+                shared += [self.column_lags(values - column_level).flatten(1), column_level.flatten(1)]
+        if self.columns["known"]:
+            prior = prior + self.effects @ window.known_ahead
+            ahead = window.known[..., self.layout.lookback :] - column_level
+            width = math.ceil(self.layout.ahead / self.known_bins)
+            shared.append(functional.avg_pool1d(ahead, width, ceil_mode=True).flatten(1))
+        if self.layout.cycles:
+            shared.append(calendar.waves(window.phases(slice(1))[:, 0], self.turns))
+        features = [self.own_lags(own - level), level, torch.ones_like(level)]
+        return prior, torch.cat(
+            [*features, *(part[:, None].expand(-1, own.shape[1], -1) for part in shared)], -1
+        )
+
+    def _describe_features(self) -> tuple[list[str], Tensor]:
+        """Each feature's group and age, in the order of `_read`."""
+        parts = [("lags", self.own_lags.ages), ("level", [0]), ("calendar", [0])]
+        for name, count in self.columns.items():
+            parts += [(name, self.column_lags.ages * count), (f"{name} level", [0] * count)]
+        width = math.ceil(self.layout.ahead / self.known_bins)
+        parts += [("known ahead", [0] * math.ceil(self.layout.ahead / width) * self.columns["known"])]
+        parts += [("calendar", [0] * 2 * self.turns.shape[1])]
+        return [name for name, ages in parts for _ in ages], torch.tensor(
+            [age for _, ages in parts for age in ages]
+        )
+
+    def _level(self, values: Tensor) -> Tensor:
+        return values[..., -self.choices["level_steps"] :].mean(-1, keepdim=True)
+
+    def _without_known(self, window: Window) -> Tensor:
+        return window.target - self.effects @ window.known_before if self.columns["known"] else window.target
+
+    def _choose_prior(self, study: Study, lookbacks: list[int]) -> None:
+        layout = self.layout
+        cutoffs = study.sample(max(16, 250_000 // (layout.lookback + layout.horizon) // len(layout.targets)))
+        window, labels = study.window(cutoffs), study.labels(cutoffs)
+        started = _started(window)
+        smoothing = choose_smoothing(window.target, started, labels, layout, lookbacks)
+        if self.columns["known"]:
+            # What smoothing misses of the target, regressed on what it would miss of the known columns.
+            missed = labels - smoothing.forecast(window.target, started, layout)
+            surprise = window.known_ahead - smoothing.forecast(window.known_before, started[:, :1], layout)
+            self.effects = _same_step_effects(surprise, missed)
+            labels = labels - self.effects @ window.known_ahead
+            smoothing = choose_smoothing(self._without_known(window), started, labels, layout, lookbacks)
+        self.choices["smoothing"] = asdict(smoothing)
+
+    def _ridge(self, study: Study) -> Ridge:
+        groups, ages = self._describe_features()
+        most = min(MOST_ROWS, MOST_CELLS // (len(groups) + self.layout.horizon)) // len(self.layout.targets)
+        rows, labels = [], []
+        for batch in study.batches(study.sample(most)):
+            window = study.window(batch)
+            prior, features = self._read(window)
+            # Calm windows count for more, which suits an absolute error and series of unlike noise.
+            weight = (window.volatility(4 * self.choices["level_steps"]) + 0.01).rsqrt()
+            rows.append(features * weight)
+            labels.append((study.labels(batch) - prior) * weight)
+        stacked = [torch.cat([part.transpose(0, 1) for part in parts], dim=1) for parts in (rows, labels)]
+        return Ridge(*(part if self.related else part.flatten(0, 1)[None] for part in stacked), groups, ages)
+
+
+def _apply(features: Tensor, weights: Tensor) -> Tensor:
+    if len(weights) == 1:
+        return features @ weights[0]
+    return (features.transpose(0, 1) @ weights).transpose(0, 1)
+
+
+def _started(window: Window) -> Tensor:
+    return (~window.measured.isnan()).float().cumsum(-1).clamp(max=1)
+
+
+def _same_step_effects(surprise: Tensor, missed: Tensor) -> Tensor:
+    """(batch, known, horizon) and (batch, target, horizon) to (target, known)."""
+    effects = []
+    for errors in missed.unbind(1):
+        seen = ~errors.isnan()
+        rows, labels = surprise.transpose(1, 2)[seen].cpu().double(), errors[seen].cpu().double()
+        gram = rows.T @ rows
+        effects.append(
+            torch.linalg.solve(gram + (0.01 * gram.diag() + 1e-6 * (len(rows) + 1)).diag(), rows.T @ labels)
+        )
+    return torch.stack(effects).float().to(missed.device)

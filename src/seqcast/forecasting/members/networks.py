@@ -1,0 +1,143 @@
+"""What the network members share: their settings, their view of the past, and how they are trained."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import torch
+from torch import Tensor, nn
+
+from seqcast.forecasting.layout import Layout
+from seqcast.forecasting.members.member import Base, Member
+from seqcast.forecasting.study import Study
+from seqcast.forecasting.window import Window
+from seqcast.nets.settings import NetSettings
+from seqcast.training.history import History
+from seqcast.training.loop import Lesson, train
+from seqcast.training.losses import LOSSES, LossName
+from seqcast.training.settings import TrainingSettings
+
+MOST_PATCHES = 16
+MOST_WINDOWS = 1_000_000
+FURTHER_TRAINING = 0.25
+"""New data is learnt by going on for this share of the steps that validation chose."""
+WILDEST_INPUT = 6.0
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    net: NetSettings = field(default_factory=NetSettings)
+    training: TrainingSettings = field(default_factory=TrainingSettings)
+    loss: LossName = "mae"
+    difference: bool = False
+    """Read each step's change from the one before, in place of its value."""
+
+
+class Network(Member):
+    """Each target of each window is one sample for `net`."""
+
+    settings: NetworkSettings
+    net: nn.Module
+
+    def __init__(self, layout: Layout, settings: NetworkSettings) -> None:
+        super().__init__(layout, settings)
+        self.patch = settings.net.patch or _default_patch(layout)
+        self.shape = replace(settings.net, patch=self.patch)
+        self.columns = len(layout.channels(layout.past + layout.known))
+
+    @property
+    def history(self) -> History:
+        return History.from_json(self.choices["history"])
+
+    @property
+    def output_patch(self) -> int:
+        """The forecast steps that share one look at the past."""
+        return self.layout.horizon
+
+    def prepare(self, window: Window, base: Tensor) -> tuple[Tensor, ...]:
+        """The anchor and unit of the forecast, and then the network's inputs, each with a row for each sample."""
+        raise NotImplementedError
+
+    def run(self, anchor: Tensor, unit: Tensor, *inputs: Tensor) -> Tensor:
+        """(sample, horizon)"""
+        raise NotImplementedError
+
+    def forward(self, window: Window, base: Tensor) -> Tensor:
+        return self.run(*self.prepare(window, base)).view(-1, len(self.layout.targets), self.layout.horizon)
+
+    def fit(self, study: Study, base: Base) -> None:
+        targets, training = len(self.layout.targets), self.settings.training
+        training = replace(training, batch=math.ceil(training.batch / targets))
+        cutoffs = study.sample(MOST_WINDOWS)
+
+        def examples(batch: Tensor, held_out: bool) -> tuple[Tensor, ...]:
+            with torch.no_grad():
+                window = study.window(batch)
+                prepared = self.prepare(window, base(window) if self.corrects_linear else window.target)
+                return study.labels(batch, held_out).flatten(0, 1), *prepared
+
+        lesson = Lesson(
+            f"training {type(self).__name__.lower()}",
+            len(cutoffs),
+            lambda rows: self._loss(*examples(cutoffs[rows], False)),
+        )
+        if study.validates:
+            held_out = [examples(batch, True) for batch in study.batches(study.validation)]
+            check_every = min(training.check_every, max(10, 2 * len(cutoffs) // training.batch))
+            lesson = replace(
+                lesson,
+                validation_loss=lambda: sum(self._loss(*one).item() * len(one[0]) for one in held_out) / rows,
+            )
+            rows = sum(len(one[0]) for one in held_out)
+            self.choices["history"] = train(
+                self.net, lesson, replace(training, check_every=check_every)
+            ).to_json()
+        elif steps := math.ceil(FURTHER_TRAINING * self.history.best_step):
+            gentler = replace(training, steps=steps, epochs=None, learning_rate=training.learning_rate / 2)
+            train(self.net, lesson, gentler)
+
+    def past_inputs(self, window: Window, own: list[Tensor]) -> Tensor:
+        """Channels (batch, target, lookback) and the other columns, as (sample, lookback, channel)."""
+        channels = torch.stack(own, dim=2)
+        if self.columns:
+            others = torch.cat([window.past, window.known_before], dim=1)
+            channels = torch.cat([channels, others[:, None].expand(-1, channels.shape[1], -1, -1)], dim=2)
+        return channels.flatten(0, 1).clamp(-WILDEST_INPUT, WILDEST_INPUT).transpose(1, 2)
+
+    def own_past(self, window: Window) -> tuple[Tensor, Tensor, Tensor]:
+        """The target in its window's own units, with the level and the spread that make them."""
+        level = window.target.mean(-1, keepdim=True)
+        centered = window.target - level
+        spread = centered.abs().mean(-1, keepdim=True) + 0.1 * window.usual_change[..., None]
+        if self.settings.difference:
+            centered = window.target - torch.cat([window.target[..., :1], window.target[..., :-1]], dim=-1)
+            return centered / (centered.abs().mean(-1, keepdim=True) + 0.01 * spread), level, spread
+        return centered / spread, level, spread
+
+    def statics(self, *values: Tensor) -> Tensor:
+        """Numbers (batch, target, 1) and the target's identity, as (sample, static)."""
+        targets = len(self.layout.targets)
+        which = torch.eye(targets, min(targets, 16), device=values[0].device).expand(
+            values[0].shape[0], -1, -1
+        )
+        return torch.cat([*(value.clamp(-4, 4) for value in values), which], dim=-1).flatten(0, 1)
+
+    def start_at_anchor(self) -> None:
+        """A last layer of zeros makes the untrained forecast its anchor, so noise ends training at once."""
+        for parameter in self.net.get_submodule("output").parameters():
+            nn.init.zeros_(parameter)
+
+    def _loss(self, labels: Tensor, anchor: Tensor, unit: Tensor, *inputs: Tensor) -> Tensor:
+        seen = ~labels.isnan()
+        errors = (self.run(anchor, unit, *inputs) - labels.nan_to_num()) * seen
+        return LOSSES[self.settings.loss](errors).sum() / seen.sum().clamp(min=1)
+
+
+def _default_patch(layout: Layout) -> int:
+    """The shortest that gives few enough patches, and if one is near, one that fits the season evenly."""
+    shortest = math.ceil(layout.lookback / MOST_PATCHES)
+    even = (
+        size
+        for size in range(shortest, 2 * shortest)
+        if layout.season % size == 0 or size % layout.season == 0
+    )
+    return next(even, shortest) if layout.seasons else shortest

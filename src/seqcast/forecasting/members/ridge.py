@@ -1,0 +1,102 @@
+"""Ridge regression to every step at once. One set of moment matrices serves all the penalties tried."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+STRENGTHS = (1e-4, 1e-3, 1e-2, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0, 1e4)
+LEAST_GAIN = 0.001
+ROBUST_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Penalty:
+    lookback: int
+    """Features that read further back are left out."""
+    strengths: dict[str, float]
+    """By group of features, relative to the group's mean square."""
+    sharing: float = 1.0
+    """How much each target learns from the other targets' rows."""
+
+
+class Ridge:
+    """Rows (group, row, feature) to labels (group, row, step), NaN where missing. A group is a target."""
+
+    def __init__(self, rows: Tensor, labels: Tensor, groups: list[str], ages: Tensor) -> None:
+        self.rows, self.labels, self.groups, self.ages = rows, labels, groups, ages
+        self.gram = (rows.mT @ rows).cpu().double()
+        self.moments = self._moments(labels.nan_to_num())
+        squares = self.gram.diagonal(dim1=1, dim2=2).mean(0)
+        self.masks = {
+            name: torch.tensor([group == name for group in groups]) for name in dict.fromkeys(groups)
+        }
+        self.sizes = {name: squares[mask].mean() + 1e-9 for name, mask in self.masks.items()}
+
+    def solve(self, penalty: Penalty, robust: bool = False) -> Tensor:
+        """Weights (group, feature, step). Robust ones come near the least absolute error."""
+        used = (self.ages <= penalty.lookback).nonzero()[:, 0]
+        diagonal = sum(self.masks[name] * size * penalty.strengths[name] for name, size in self.sizes.items())
+        diagonal = diagonal * (1 + self.ages / 200)
+        gram = _share(self.gram[:, used[:, None], used], penalty.sharing) + diagonal[used].diag()
+        factor = torch.linalg.cholesky_ex(gram).L
+
+        def weights_for(moments: Tensor) -> Tensor:
+            solved = torch.cholesky_solve(_share(moments[:, used], penalty.sharing), factor)
+            weights = torch.zeros(len(solved), *moments.shape[1:]).index_copy(1, used, solved.float())
+            return weights.to(self.rows.device)
+
+        weights = weights_for(self.moments)
+        for _ in range(ROBUST_ROUNDS if robust else 0):
+            # Wild labels move toward the fit, and missing ones onto it, where they pull no way at all.
+            fitted = self.rows @ weights
+            errors = self.labels - fitted
+            limit = errors.abs().nanmean(dim=1, keepdim=True).nan_to_num()
+            weights = weights_for(self._moments(fitted + errors.nan_to_num().clamp(-limit, limit)))
+        return weights
+
+    def choose(self, lookbacks: list[int], error_of: Callable[[Tensor], float]) -> Penalty:
+        """Search one setting at a time, and move only for a clear gain."""
+        best = Penalty(lookbacks[len(lookbacks) // 2], dict.fromkeys(self.sizes, 0.1))
+        least = error_of(self.solve(best))
+
+        def improves(option: Penalty) -> bool:
+            nonlocal best, least
+            error = error_of(self.solve(option))
+            if gains := error < least * (1 - LEAST_GAIN) or (least != least and error == error):
+                best, least = option, error
+            return gains
+
+        def walk(names: list[str], stride: int) -> None:
+            for direction in (stride, -stride):
+                moved = False
+                while (option := _stepped(best, names, direction)) != best and improves(option):
+                    moved = True
+                if moved:
+                    return
+
+        walk(list(self.sizes), 2)
+        for sharing in (0.2, 0.0) if len(self.gram) > 1 else ():
+            improves(replace(best, sharing=sharing))
+        for name in self.sizes:
+            walk([name], 2)
+        for lookback in lookbacks:
+            if lookback != best.lookback:
+                improves(replace(best, lookback=lookback))
+        walk(list(self.sizes), 1)
+        return best
+
+    def _moments(self, labels: Tensor) -> Tensor:
+        return (self.rows.mT @ labels).cpu().double()
+
+
+def _stepped(penalty: Penalty, names: list[str], by: int) -> Penalty:
+    places = {name: STRENGTHS.index(penalty.strengths[name]) + by for name in names}
+    moved = {name: STRENGTHS[max(0, min(place, len(STRENGTHS) - 1))] for name, place in places.items()}
+    return replace(penalty, strengths=penalty.strengths | moved)
+
+
+def _share(moments: Tensor, sharing: float) -> Tensor:
+    mean = moments.mean(0, keepdim=True)
+    return mean if sharing == 1 else torch.lerp(moments, mean, sharing)
