@@ -1,5 +1,6 @@
 """Any source to typed cells under clean names, in the file's order. Knows nothing of series."""
 
+import math
 import os
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -14,20 +15,10 @@ from seqcast.tables.grid import trim
 from seqcast.tables.marks import marks_for
 from seqcast.tables.names import find_column
 from seqcast.tables.numbers import clean_text, decimal_mark, type_column, without_marks
-from seqcast.tables.options import Origin, ReadOptions, Repair, Source, repaired
+from seqcast.tables.options import ColumnRepairs, Origin, ReadOptions, Repair, Source, repaired
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ARCHIVE_STARTS = (
-    b"\x1f\x8b",
-    b"BZh9",
-    b"\xfd7zXZ",
-    b"\x28\xb5\x2f\xfd",
-    b"7z\xbc\xaf",
-    b"Rar!",
-    b"x\x9c",
-    b"x\x01",
-    b"x\xda",
-)
+_ARCHIVE_STARTS = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!")
 
 
 @dataclass(frozen=True)
@@ -47,13 +38,11 @@ def read_cells(source: Source, options: ReadOptions, keep_text: Collection[str] 
 
 
 def load_cells(
-    source: Source, options: ReadOptions, keep_text: Collection[str], remembered: ReadOptions | None = None
+    source: Source, options: ReadOptions, keep_text: Collection[str], usual_sheet: str | None = None
 ) -> Cells:
-    """The cells with the types that the source gave them. A `remembered` sheet is used if the file has it."""
+    """The cells with the types that the source gave them. The `usual_sheet` is used if the file has it."""
     if isinstance(source, str | os.PathLike):
-        cells = _load_file(
-            Path(source).expanduser(), options, frozenset(keep_text), remembered and remembered.sheet
-        )
+        cells = _load_file(Path(source).expanduser(), options, frozenset(keep_text), usual_sheet)
     else:
         cells = Cells(from_memory(source), (), Origin("the table"))
     _check_rows(cells.frame, cells.origin)
@@ -66,36 +55,41 @@ def type_cells(
     """Columns in `as_words` lose their missing marks, but never become numbers."""
     names = cells.frame.columns
     kept = {find_column(name, names) for name in keep_text}
-    columns = [_plain(column) for column in cells.frame]
-    repairs = list(cells.repairs)
-    texts = [column for column in columns if column.dtype == pl.String and column.name not in kept]
+    columns, missing = [_plain(column) for column in cells.frame], ColumnRepairs()
     # Only a file with another separator is likely to leave a decimal comma unproved.
-    decimal = (texts and decimal_mark(columns)) or (
-        None if cells.origin.separator in (";", "\t", "|") else "."
-    )
+    decimal = None if cells.origin.separator in (";", "\t", "|") else "."
+    if any(column.dtype == pl.String and column.name not in {*kept, *as_words} for column in columns):
+        decimal = decimal_mark(columns) or decimal
     for place, column in enumerate(columns):
-        if column.dtype == pl.String and column.name in kept:
+        if column.dtype != pl.String:
+            columns[place] = _finite(column, missing)
+        elif column.name in kept:
             columns[place] = clean_text(column)
-        elif column.dtype == pl.String and column.name in as_words:
-            columns[place], made = without_marks(column, marks_for(column.name, names, options))
-            repairs += made
-        elif column.dtype == pl.String:
-            columns[place], made = type_column(column, marks_for(column.name, names, options), decimal)
-            repairs += made
-        elif column.dtype.is_float() and not abs(column.sum()) < float("inf"):
-            repairs += repaired(
-                column.is_infinite().sum(), f"infinite value(s) in {column.name!r} read as missing"
-            )
-            columns[place] = column.set(~column.is_finite().fill_null(True), None)
-    frame = pl.DataFrame(columns)
-    if all(column.has_nulls() for column in columns):
-        frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
-        # In a file of one column an empty line is a missing value, and holds its place.
-        if frame.width == 1 and len(frame):
-            frame = pl.DataFrame(columns).head(columns[0].is_not_null().arg_true()[-1] + 1)
-        repairs += repaired(len(cells.frame) - len(frame), "empty row(s) dropped")
+        elif column.name in as_words:
+            columns[place] = without_marks(column, marks_for(column.name, names, options), missing)
+        else:
+            columns[place] = type_column(column, marks_for(column.name, names, options), decimal, missing)
+    frame = _without_empty_rows(pl.DataFrame(columns))
     _check_rows(frame, cells.origin)
-    return Cells(frame, tuple(repairs), cells.origin)
+    dropped = repaired(len(cells.frame) - len(frame), "empty row(s) dropped")
+    return Cells(frame, (*cells.repairs, *missing, *dropped), cells.origin)
+
+
+def _finite(column: pl.Series, missing: ColumnRepairs) -> pl.Series:
+    if not column.dtype.is_float() or math.isfinite(column.sum()):
+        return column
+    missing.add(column.is_infinite().sum(), "infinite value(s)", column.name)
+    return column.set(~column.is_finite().fill_null(True), None)
+
+
+def _without_empty_rows(frame: pl.DataFrame) -> pl.DataFrame:
+    if not all(column.has_nulls() for column in frame):
+        return frame
+    is_filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    # In a file of one column an empty line is a missing value, and holds its place.
+    if frame.width == 1 and is_filled.any():
+        return frame.head(is_filled.arg_true()[-1] + 1)
+    return frame.filter(is_filled)
 
 
 def _check_rows(frame: pl.DataFrame, origin: Origin) -> None:

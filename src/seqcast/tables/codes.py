@@ -7,26 +7,9 @@ from seqcast.tables.marks import Marks
 
 type Range = tuple[float, float]
 
+_BOTH_SIGNS = (99, 99.9, 99.99, 999, 999.9, 999.99, 6999, 7999, 9999, 9999.9, 99999, 999999, 32767)
 CUSTOMARY_CODES = np.array(
-    [
-        -99,
-        -99.9,
-        -99.99,
-        -200,
-        -999,
-        -999.9,
-        -999.99,
-        -999.25,
-        -6999,
-        -7999,
-        -8888,
-        -9999,
-        -9999.9,
-        -99999,
-        -999999,
-        -32768,
-    ]
-    + [99, 99.9, 99.99, 999, 999.9, 999.99, 6999, 7999, 9999, 9999.9, 99999, 999999, 32766, 32767, 65535]
+    [*_BOTH_SIGNS, *np.negative(_BOTH_SIGNS), -200, -999.25, -8888, -32768, 32766, 65535]
 )
 
 
@@ -40,7 +23,7 @@ def find_codes(column: pl.Series, cells: pl.DataFrame, marks: Marks, known: Rang
     real = column
     for is_low in (True, False):
         while isinstance(extreme := real.min() if is_low else real.max(), float):
-            if known and known[0] <= extreme <= known[1] or extreme in marks.real_numbers:
+            if (known and known[0] <= extreme <= known[1]) or extreme in marks.real_numbers:
                 break
             is_zero = is_low and extreme == 0
             if not (
@@ -77,7 +60,7 @@ def _is_far(code: float, real: np.ndarray, is_low: bool) -> bool:
     # A column of a few levels, such as prices of 49 and 99, has wide gaps everywhere.
     spacings = np.diff(np.unique(distances)[:50])
     if len(spacings) < 4:
-        return code != 0 and (code < 0 or gap > 0.9 * code and code > 100)
+        return code != 0 and (code < 0 or (gap > 0.9 * code and code > 100))
     return bool(gap > 10 * np.median(spacings))
 
 
@@ -88,7 +71,7 @@ def _marked_elsewhere(column: pl.Series, cells: pl.DataFrame) -> bool:
     zero = (column == 0).fill_null(False)
     for other in witnesses:
         missing = other.is_null()
-        with_zero, zeros = (missing & zero).sum(), zero.sum()
+        with_zero, zeros = int((missing & zero).sum()), int(zero.sum())
         if with_zero >= 0.9 * zeros and other.null_count() - with_zero < 0.5 * (len(column) - zeros):
             return True
     return False

@@ -106,8 +106,8 @@ def _calendar_day(text: str, order: str) -> dt.date | None:
     match numbers:
         case [digits] if len(digits) in (4, 6, 8):
             year, month, day = digits[:4], digits[4:6] or "1", digits[6:] or "1"
-        case [year, month] | [month, year] if len(year) == 4 and len(month) <= 2:
-            day = "1"
+        case [one, other] if {len(one), len(other)} in ({1, 4}, {2, 4}):
+            (month, year), day = sorted(numbers, key=len), "1"
         case [year, month, day] if len(year) == 4 or (order == "ymd" and len(day) <= 2):
             pass
         case [day, month, year] if order == "dmy":

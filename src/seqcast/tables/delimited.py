@@ -4,7 +4,6 @@ import codecs
 import re
 from dataclasses import dataclass, replace
 
-import chardet
 import polars as pl
 
 from seqcast.errors import InputError
@@ -63,7 +62,7 @@ def read_delimited(data: bytes, origin: Origin, keep_text: frozenset[str]) -> Gr
 
 
 def _as_utf8(data: bytes, origin: Origin) -> tuple[bytes, str]:
-    encoding = origin.encoding or chardet.detect(data, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    encoding = origin.encoding or _detect_encoding(data)
     try:
         encoding = codecs.lookup(encoding).name
         if not (encoding == "utf-8" and data.isascii()):
@@ -78,6 +77,14 @@ def _as_utf8(data: bytes, origin: Origin) -> tuple[bytes, str]:
     if data.count(b"\r", 0, _SAMPLE_BYTES) > 2 * data.count(b"\n", 0, _SAMPLE_BYTES) + 1:
         data = data.replace(b"\r", b"\n")
     return data, encoding
+
+
+def _detect_encoding(data: bytes) -> str:
+    if data.isascii() and b"\0" not in data[:100]:
+        return "utf-8"
+    import chardet
+
+    return chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))["encoding"] or "utf-8"
 
 
 def _head(data: bytes) -> str:

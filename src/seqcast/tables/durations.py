@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import SupportsInt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +29,19 @@ _TICK_UNITS = {
 }
 _MONTH_UNITS = {"year": 12, "quarter": 3, "month": 1}
 _SHORT_UNITS = {
-    **{"ms": "millisecond", "s": "second", "sec": "second", "m": "minute", "min": "minute", "h": "hour"},
-    **{"hr": "hour", "d": "day", "w": "week", "wk": "week", "mo": "month", "q": "quarter", "y": "year"},
+    "ms": "millisecond",
+    "s": "second",
+    "sec": "second",
+    "m": "minute",
+    "min": "minute",
+    "h": "hour",
+    "hr": "hour",
+    "d": "day",
+    "w": "week",
+    "wk": "week",
+    "mo": "month",
+    "q": "quarter",
+    "y": "year",
 }
 
 
@@ -79,7 +91,7 @@ def weekday_of(days: Ints) -> Ints:
     return (days + 3) % 7
 
 
-def spell(tick: int) -> str:
+def spell(tick: SupportsInt) -> str:
     return (
         str(np.datetime64(int(tick), "us").astype("datetime64[s]"))
         .replace("T", " ")

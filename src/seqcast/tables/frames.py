@@ -89,7 +89,7 @@ def _from_series(column: Any) -> pl.Series:
         is_mixed and not _holds_lists(column)
     ):
         column = column.astype("string")
-    return pl.from_pandas(column.reset_index(drop=True).rename("values"))
+    return pl.Series("values", column.reset_index(drop=True))
 
 
 def _holds_lists(column: Any) -> bool:

@@ -29,7 +29,7 @@ def is_row_counter(column: pl.Series) -> bool:
     values = column.head(100_000).drop_nulls().cast(pl.Float64).to_numpy()
     moves = np.diff(values)
     counted = max(np.count_nonzero(moves == 1), np.count_nonzero(moves == -1))
-    return counted >= 0.95 * len(moves) > 0 and bool(np.median(values % 1) == 0)
+    return bool(counted >= 0.95 * len(moves) > 0 and np.median(values % 1) == 0)
 
 
 def series_numbers(ids: pl.DataFrame) -> Ints:
@@ -99,7 +99,7 @@ def _find_ids(cells: pl.DataFrame, stamps: Ints, given: list[str]) -> list[str]:
         rest = [other for other in kept if other != name]
         fewer, denser = _spread(rows, given + rest)
         # An id parts rows without cutting the series into scraps, as a weather word would.
-        if fewer == count or (density < 0.75 * denser and fewer > 0.75 * count):
+        if fewer >= count or (density < 0.75 * denser and fewer > 0.75 * count):
             kept, count, density = rest, fewer, denser
     if not kept:
         return []
@@ -123,5 +123,9 @@ def _spread(rows: pl.DataFrame, key: list[str]) -> tuple[int, float]:
     stamp = pl.col(_STAMP)
     measures = [stamp.n_unique().alias(" count"), (stamp.max() - stamp.min() + 1).alias(" span")]
     each = rows.group_by(key).agg(measures) if key else rows.select(measures)
+    # A row or two with a flag of their own, as on the hour that daylight saving repeats, are no series.
+    lasting = each.filter(pl.col(" count") > 2)
+    if lasting[" count"].sum() >= 0.95 * len(rows):
+        each = lasting
     count = int(each[" count"].sum())
     return count, count / int(each[" span"].sum())

@@ -1,5 +1,6 @@
 """Where the header and the data lie among titles and unit lines, judged from the first rows."""
 
+import itertools
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -59,9 +60,7 @@ def find_layout(rows: list[list[str]]) -> Layout:
     key = next((column for column in values if usual[column] is Kind.DATE), values[0])
     is_data = {index: _is_like(row, usual, key) for index, row in kinds.items()}
     order = list(is_data)
-    runs = (
-        index for index, after in zip(order, order[1:], strict=False) if is_data[index] and is_data[after]
-    )
+    runs = (index for index, after in itertools.pairwise(order) if is_data[index] and is_data[after])
     first = next(runs, max((index for index in order if is_data[index]), default=order[-1]))
     header = _best_header(rows, [index for index in order if index < first], kinds, len(usual))
     if header is not None:

@@ -1,5 +1,6 @@
 """Several rows into one: repeated stamps, and resampling to a longer step."""
 
+import itertools
 from collections.abc import Collection
 
 import numpy as np
@@ -85,7 +86,7 @@ def unfinished_periods(is_first: Flags, has_reading: Flags, starts: Ints) -> Fla
     counts = np.add.reduceat(has_reading, firsts, dtype=np.int64)
     unfinished = np.zeros(len(firsts), dtype=bool)
     bounds = np.searchsorted(firsts, starts)
-    for start, end in zip(bounds[:-1], bounds[1:], strict=True):
+    for start, end in itertools.pairwise(bounds):
         read = start + np.flatnonzero(counts[start:end])
         if len(read) > 2:
             edges = read[[0, -1]]

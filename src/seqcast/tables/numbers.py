@@ -7,7 +7,7 @@ import polars as pl
 from seqcast.errors import InputError
 from seqcast.tables.marks import Marks
 from seqcast.tables.names import FORMULA_START
-from seqcast.tables.options import Repair, repaired
+from seqcast.tables.options import ColumnRepairs
 
 _EXPONENTS = {"k": 3, "m": 6, "b": 9, "bn": 9, "t": 12, "千": 3, "万": 4, "百万": 6, "亿": 8, "万亿": 12}
 _DRESSED = (
@@ -15,7 +15,10 @@ _DRESSED = (
     r"(?:[eE](?<power>[-+]?[0-9]{1,3}))?\s?(?<scale>[kKMBT千万亿]|bn|百万|万亿)?\s?[%％$€£元]?(?<close>[)-])?$"
 )
 # Spellings that only one decimal mark explains. 1,234 and 1.234 fit both.
-_PROOF = r"^[^\d.,]*(\d*{0}(\d\d?|\d{{4,}})|(0|\d{{4,}})?{0}\d+|[\d{1}'’\s]+[{1}'’\s]\d{{3}}{0}\d+|\d+({1}\d{{3}}){{2,}})([^\d.,]{{0,3}}|[eE].*)$"
+_PROOF = (
+    r"^[^\d.,]*(\d*{0}(\d\d?|\d{{4,}})|(0|\d{{4,}})?{0}\d+|[\d{1}'’\s]+[{1}'’\s]\d{{3}}{0}\d+"
+    r"|\d+({1}\d{{3}}){{2,}})([^\d.,]{{0,3}}|[eE].*)$"
+)
 _PROOFS = {",": _PROOF.format(",", r"\."), ".": _PROOF.format(r"\.", ",")}
 _SAMPLE = 2000
 
@@ -47,42 +50,40 @@ def clean_text(column: pl.Series) -> pl.Series:
     )
 
 
-def type_column(column: pl.Series, marks: Marks, decimal: str | None) -> tuple[pl.Series, list[Repair]]:
+def type_column(column: pl.Series, marks: Marks, decimal: str | None, repairs: ColumnRepairs) -> pl.Series:
     """A column of text as Int64, Float64 or clean text, with missing marks null.
 
     `decimal` is the mark to assume where the column itself proves neither. Without it, 1,234 is an error.
     """
     if not marks.missing and (plain := _plain_numbers(column, decimal)) is not None:
-        return plain, []
+        return plain
     if _is_plain_stamp(column):
-        return column, []
-    text, repairs = without_marks(column, marks)
+        return column
+    text = without_marks(column, marks, repairs)
     numbers = _plain_numbers(text, decimal)
     if numbers is None and not _is_code(text):
         numbers = _mostly_numbers(text, decimal)
     if numbers is None:
-        return text, repairs
-    return numbers, repairs + unreadable(text, numbers)
+        return text
+    count_unreadable(text, numbers, repairs)
+    return numbers
 
 
-def without_marks(column: pl.Series, marks: Marks) -> tuple[pl.Series, list[Repair]]:
+def without_marks(column: pl.Series, marks: Marks, repairs: ColumnRepairs) -> pl.Series:
     text = clean_text(column)
     short = text.filter(text.str.len_bytes() <= max(map(len, marks.words)) * 3).unique()
     found = sorted(short.filter(short.str.to_lowercase().is_in(marks.words)))
     if not found:
-        return text, []
-    marked, spelled = text.is_in(found).fill_null(False), " or ".join(map(repr, found[:3]))
-    return text.set(marked, None), repaired(
-        marked.sum(), f"cell(s) of {spelled} in {column.name!r} read as missing"
-    )
+        return text
+    marked = text.is_in(found).fill_null(False)
+    repairs.add(marked.sum(), f"cell(s) of {' or '.join(map(repr, found[:3]))}", column.name)
+    return text.set(marked, None)
 
 
-def unreadable(text: pl.Series, numbers: pl.Series) -> list[Repair]:
-    lost = text.filter(numbers.is_null()).drop_nulls()
-    example = "" if lost.is_empty() else lost[0][:40]
-    return repaired(
-        len(lost), f"cell(s) in {text.name!r} with no number, such as {example!r}, read as missing"
-    )
+def count_unreadable(text: pl.Series, numbers: pl.Series, repairs: ColumnRepairs) -> None:
+    if lost := text.count() - numbers.count():
+        example = text.filter(numbers.is_null()).drop_nulls()[0][:40]
+        repairs.add(lost, f"cell(s) with no number, such as {example!r},", text.name)
 
 
 def _is_plain_stamp(column: pl.Series) -> bool:
@@ -103,17 +104,18 @@ def _is_code(text: pl.Series) -> bool:
 
 
 def _plain_numbers(text: pl.Series, decimal: str | None) -> pl.Series | None:
-    if text.head(20).cast(pl.Float64, strict=False).null_count() > text.head(20).null_count():
+    if not text.head(20).str.contains(r"^[-+\d.,eE]+$").all():
         return None
-    whole = (
-        text.cast(pl.Int64, strict=False)
-        if text.head(20).str.contains(".", literal=True).sum() == 0
-        else None
-    )
+    whole = text.cast(pl.Int64, strict=False) if not text.head(20).str.contains("[.,]").any() else None
     if whole is not None and whole.null_count() == text.null_count() < len(text):
         return None if (text.str.starts_with("0") & (text.str.len_bytes() > 1)).any() else whole
-    if _is_code(text) or (decimal == "," and decimal_mark([text]) != "."):
+    if _is_code(text):
         return None
+    if decimal == "," and decimal_mark([text]) != ".":
+        # Under a decimal comma, a point is a thousands mark.
+        if text.str.contains(".", literal=True).any():
+            return None
+        text = text.str.replace(",", ".", literal=True)
     numbers = text.cast(pl.Float64, strict=False)
     return numbers if numbers.null_count() == text.null_count() and numbers.is_finite().all() else None
 
@@ -122,7 +124,8 @@ def _mostly_numbers(text: pl.Series, decimal: str | None) -> pl.Series | None:
     cells = text.drop_nulls()
     if cells.is_empty():
         return text.cast(pl.Float64)
-    if cells.gather_every(len(cells) // 200 + 1).str.contains(_DRESSED).mean() < 0.5:  # type: ignore[operator]
+    sample = cells.gather_every(len(cells) // 200 + 1)
+    if sample.str.contains(_DRESSED).sum() * 2 < len(sample):
         return None
     numbers = parse_numbers(text, decimal)
     lost = text.filter(numbers.is_null()).drop_nulls()
@@ -136,8 +139,8 @@ def parse_numbers(text: pl.Series, decimal: str | None) -> pl.Series:
     mark = decimal_mark([text]) or decimal
     if mark is None and (unclear := text.filter(text.str.contains(r"^\D{0,2}\d{1,3},\d{3}\D{0,2}$"))).len():
         raise InputError(
-            f"{unclear[0]!r} in the column {text.name!r} can have a decimal comma or a thousands mark, and no "
-            "other number settles it. Save the file with decimal points and without thousands marks."
+            f"{unclear[0]!r} in the column {text.name!r} can have a decimal comma or a thousands mark, and "
+            "no other number settles it. Save the file with decimal points and without thousands marks."
         )
     point, group = (",", r"\.") if mark == "," else (r"\.", ",")
     digits = pl.col("digits")

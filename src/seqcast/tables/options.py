@@ -1,8 +1,9 @@
 """What a caller may say about a file, and what the reader says back."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, SupportsInt
 
 import polars as pl
 
@@ -52,18 +53,36 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Repair:
-    """One kind of change made to the data. `what` follows the count, and `row(s)` agrees with it."""
+    """One kind of change made to the data. `what` is the rest of a sentence that starts with the count."""
 
     count: int
     what: str
 
     def __str__(self) -> str:
-        return f"{self.count:,} {self.what.replace('(s)', '' if self.count == 1 else 's', 1)}."
+        return f"{self.count:,} {self.what}."
 
 
-def repaired(count: float, what: str) -> list[Repair]:
-    """The repair as a list to add to others, which is empty if nothing was changed."""
-    return [Repair(int(count), what)] if count else []
+def repaired(count: SupportsInt, what: str) -> list[Repair]:
+    """The repair as a list to add to others, which is empty if nothing changed. `row(s)` fits the count."""
+    count = int(count)
+    return [Repair(count, what.replace("(s)", "" if count == 1 else "s", 1))] if count else []
+
+
+class ColumnRepairs:
+    """Gathers a repair that was made in many columns into one sentence."""
+
+    def __init__(self) -> None:
+        self._counts: dict[str, dict[str, int]] = {}
+
+    def add(self, count: SupportsInt, what: str, column: str) -> None:
+        if int(count):
+            self._counts.setdefault(what, {})[column] = int(count)
+
+    def __iter__(self) -> Iterator[Repair]:
+        for what, counts in self._counts.items():
+            names = ", ".join(map(repr, list(counts)[:6]))
+            more = f" and {len(counts) - 6} more" if len(counts) > 6 else ""
+            yield from repaired(sum(counts.values()), f"{what} read as missing, in {names}{more}")
 
 
 @dataclass(frozen=True)

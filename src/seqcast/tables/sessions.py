@@ -14,7 +14,7 @@ _LONGEST_HOLIDAY = 20
 
 def find_sessions(ticks: Ints, step: int, is_regular: bool, holidays: str | None) -> Sessions | None:
     """The pattern of closed hours and weekdays, or None if the series runs round the clock."""
-    if step > DAY or DAY % step and is_regular:
+    if step > DAY or (DAY % step and is_regular):
         return None
     if not is_regular:
         stamps = (ticks + MINUTE // 2) // MINUTE * MINUTE
@@ -74,14 +74,14 @@ def _find_week(days: Ints, slots: Ints, slot_count: int) -> tuple[tuple[int, int
     week = []
     for weekday in range(7):
         used = slots[weekdays == weekday]
-        is_known = counts[weekday] >= 4 and len(used) >= 0.5 * counts[weekday] * (np.ptp(used) + 1)
-        week.append(
-            (0, 0)
-            if closed[weekday]
-            else (int(used.min()), int(used.max()) + 1)
-            if is_known
-            else (0, slot_count)
-        )
+        if closed[weekday]:
+            week.append((0, 0))
+        elif (
+            closed.any() and counts[weekday] >= 4 and len(used) >= 0.8 * counts[weekday] * (np.ptp(used) + 1)
+        ):
+            week.append((int(used.min()), int(used.max()) + 1))
+        else:
+            week.append((0, slot_count))
     return tuple(week)
 
 

@@ -147,13 +147,13 @@ def _choose_order(texts: list[str], readings: dict[str, list[int | None]], hint:
         return str(hint.earlier_order)
     # A year of two digits comes first only where nothing else fits.
     best, *rivals = [order for order in close if order != "ymd"] or close
+    advice = "Write" if hint.step else "Give --date-order dmy or --date-order mdy, or write"
     for rival in rivals:
         for text, one, other in zip(texts, readings[best], readings[rival], strict=True):
             if one is not None and other is not None and one != other:
                 raise InputError(
                     f"The date {text!r} can be {spell(one * DAY)} (day first) or {spell(other * DAY)} (month "
-                    "first), and the other dates do not settle it. Give --date-order dmy or --date-order mdy, "
-                    "or write the dates year first."
+                    f"first), and the other dates do not settle it. {advice} the dates year first."
                 )
     return best
 

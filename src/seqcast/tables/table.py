@@ -31,8 +31,8 @@ _NO_OPTIONS = ReadOptions()
 class Table:
     """One row for each series and stamp, sorted by id and then time.
 
-    `positions` holds each row's step number on the timeline, and `series_starts` each series' first row and then
-    the row count. `row_counters` are the columns that only number the file's rows.
+    `positions` holds each row's step number on the timeline, and `series_starts` each series' first row and
+    then the row count. `row_counters` are the columns that only number the file's rows.
     """
 
     frame: pl.DataFrame
@@ -111,7 +111,7 @@ def apply_reading(
     """Read a source as an earlier one was read."""
     options = replace(reading.options, sheet=sheet, encoding=encoding)
     texts = [*reading.id, *(name for name, kind in reading.columns.items() if kind == "text")]
-    cells = load_cells(source, options, texts, remembered=reading.options)
+    cells = load_cells(source, options, texts, usual_sheet=reading.options.sheet)
     found = {
         match_column(name, _renamed(cells.frame.columns, name)): name
         for name in (*reading.id, *reading.columns)
@@ -138,7 +138,8 @@ def _inherit(options: ReadOptions, before: ReadOptions, columns: list[str]) -> R
     }
     if given.get("time") and not find_column(given["time"], columns):
         del given["time"]
-    return replace(before, **{"time": None} | present | given)
+    changes: dict[str, Any] = {"time": None} | present | given
+    return replace(before, **changes)
 
 
 def _build(
@@ -174,7 +175,7 @@ def _build(
     has_reading = _has_reading(
         [settled.get(column.name, column) for column in frame if column.name not in options.id]
     )
-    rows, order, sorting = sort_rows(kept, timing and timing.stamps, has_reading, options.id)
+    rows, order, sorting = sort_rows(kept, timing.stamps if timing else None, has_reading, options.id)
     rows, positions, calendar, placing = _on_calendar(rows, frame, order, timing, options, earlier)
     timeline = Timeline(calendar)
     reading = earlier or Reading(
@@ -248,7 +249,8 @@ def _on_calendar(
             "--resample and --holidays need dates, and this table has none. Name them with --time."
         )
     checked = check_ids(rows.stamps)
-    zone, step, repairs = timing and timing.zone, None, []
+    zone, step = timing.zone if timing else None, None
+    repairs: list[Repair] = []
     if options.resample is not None:
         step = resample_step(options.resample)
         rows, repairs = resample(rows, step, zone, options)

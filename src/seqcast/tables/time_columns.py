@@ -78,10 +78,7 @@ def parse_time(frame: pl.DataFrame, spec: TimeSpec) -> Stamps:
     columns = {role: frame[name] for role, name in spec.roles.items()}
     if "count" in columns:
         return Stamps(columns["count"].cast(pl.Int64, strict=False))
-    if "year" in columns:
-        stamps = Stamps(_join_parts(columns))
-    else:
-        stamps = parse_stamps(columns["stamp"], spec.hint)
+    stamps = Stamps(_join_parts(columns)) if "year" in columns else parse_stamps(columns["stamp"], spec.hint)
     if "clock" in columns:
         return join_clock(stamps.values, *_clock_ticks(columns["clock"]), stamps.date_order)
     if "hour" in columns and "stamp" in columns:

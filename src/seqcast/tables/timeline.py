@@ -43,7 +43,7 @@ class Timeline:
             return pl.Series("time", stamps)
         if calendar.zone is None and self.step_seconds >= 86_400 and _clock_of_steps(calendar) == 0:
             return pl.Series("time", (stamps // DAY).astype(np.int32)).cast(pl.Date)
-        return pl.Series("time", stamps).cast(pl.Datetime("us", calendar.zone and "UTC"))
+        return pl.Series("time", stamps).cast(pl.Datetime("us", "UTC" if calendar.zone else None))
 
     def clock(self, positions: Ints) -> Ints:
         """The local clock in seconds since 1970, or the row number where there is no time."""

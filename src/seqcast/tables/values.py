@@ -7,8 +7,8 @@ import polars as pl
 from seqcast.errors import InputError
 from seqcast.tables.codes import Range, find_codes
 from seqcast.tables.marks import marks_for
-from seqcast.tables.numbers import parse_numbers, unreadable
-from seqcast.tables.options import ReadOptions, Repair, repaired
+from seqcast.tables.numbers import count_unreadable, parse_numbers
+from seqcast.tables.options import ColumnRepairs, ReadOptions
 from seqcast.tables.reading import Reading
 
 
@@ -17,7 +17,7 @@ class Values:
     columns: list[pl.Series] = field(default_factory=list)
     codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
     ranges: dict[str, Range] = field(default_factory=dict)
-    repairs: list[Repair] = field(default_factory=list)
+    repairs: ColumnRepairs = field(default_factory=ColumnRepairs)
 
 
 def settle_values(
@@ -33,10 +33,7 @@ def settle_values(
             continue
         column = _as_number(column, values.repairs)
         marks = marks_for(name, cells.columns, options)
-        codes = (
-            marks.missing_numbers
-            | (set(earlier.codes.get(name, ())) if earlier else set()) - marks.real_numbers
-        )
+        codes = marks.missing_numbers.union(earlier.codes.get(name, ()) if earlier else ())
         column = _without(column, sorted(codes), values.repairs)
         found = find_codes(column, cells, marks, earlier.ranges.get(name) if earlier else None)
         column = _without(column, found, values.repairs)
@@ -62,33 +59,28 @@ def kind_of_column(column: pl.Series) -> str:
     )
 
 
-def _as_number(column: pl.Series, repairs: list[Repair]) -> pl.Series:
+def _as_number(column: pl.Series, repairs: ColumnRepairs) -> pl.Series:
     if column.dtype == pl.Float64:
         return column
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
         return column.cast(pl.Float64)
     text = as_text(column)
-    numbers = parse_numbers(
-        text.str.to_lowercase()
-        .replace({"true": "1", "false": "0"})
-        .zip_with(text.str.contains("(?i)^(true|false)$").fill_null(False), text),
-        ".",
-    )
+    numbers = parse_numbers(text.str.replace("(?i)^true$", "1").str.replace("(?i)^false$", "0"), ".")
     if numbers.count() < text.count() / 2:
         raise InputError(
             f"The column {column.name!r} held numbers in training, but now holds "
             f"{text.filter(numbers.is_null()).drop_nulls()[0][:40]!r}. Check that this is the right file."
         )
-    repairs += unreadable(text, numbers)
+    count_unreadable(text, numbers, repairs)
     return numbers
 
 
-def _without(column: pl.Series, codes: list[float], repairs: list[Repair]) -> pl.Series:
+def _without(column: pl.Series, codes: list[float], repairs: ColumnRepairs) -> pl.Series:
     for code in codes:
         # A code may have passed through a 32-bit float.
         is_code = ((column - code).abs() <= abs(code) * 1e-7).fill_null(False)
         if count := is_code.sum():
-            repairs += repaired(count, f"value(s) of {code:g} in {column.name!r} read as missing")
+            repairs.add(count, f"value(s) of {code:g}", column.name)
             column = column.set(is_code, None)
     return column
 
@@ -118,9 +110,9 @@ def settle_id(column: pl.Series, is_from_text_file: bool, earlier: Reading | Non
         if width and (text.str.len_bytes() < width).any():
             return text.str.zfill(width).zip_with(text.str.contains("^[0-9]+$").fill_null(False), text)
         return text
-    if column.dtype == pl.String and (earlier or is_from_text_file):
-        if column.unique().str.contains(r"^(0|-?[1-9][0-9]{0,17})$").all():
-            return column.cast(pl.Int64)
+    may_be_numbers = column.dtype == pl.String and (earlier or is_from_text_file)
+    if may_be_numbers and column.unique().str.contains(r"^(0|-?[1-9][0-9]{0,17})$").all():
+        return column.cast(pl.Int64)
     return column if column.dtype.is_integer() else as_text(column)
 
 
