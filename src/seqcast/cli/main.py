@@ -6,6 +6,8 @@ from typing import NoReturn
 
 import click
 
+from seqcast.cli.classify import classify
+from seqcast.cli.export import export
 from seqcast.cli.forecast import forecast
 from seqcast.cli.predict import predict
 from seqcast.errors import InputError
@@ -18,7 +20,9 @@ To see it work, with no file of your own:
 @click.group(
     commands=[
         forecast,
+        classify,
         predict,
+        export,
     ],
     epilog=EXAMPLE,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},

@@ -1,0 +1,1 @@
+"""GPS tracks: reading, features, the classifier and its evaluation."""

@@ -1,0 +1,200 @@
+"""Read tracks from any source, and tell a file of tracks from a file of series."""
+
+import re
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from seqcast.errors import InputError
+from seqcast.store.atomic import PathLike
+from seqcast.tables import ReadOptions, Repair, Source, find_column, like
+from seqcast.tables.names import free_name
+from seqcast.tracks import lists, names
+from seqcast.tracks.detection import detect, with_features
+from seqcast.tracks.gpx import TRACK, is_gpx
+from seqcast.tracks.points import Tracks, gather
+from seqcast.tracks.roles import USUAL_INTERVAL, Names, Reading, Roles
+from seqcast.tracks.sources import Opened, find_id, open_source
+from seqcast.tracks.standard import standardize
+
+_HEAD_BYTES = 2**16
+_CHINESE_LATITUDES = (
+    name.encode(encoding) for name in ("纬度", "緯度") for encoding in ("utf-8", "gb18030", "utf-16-le")
+)
+_SIGN_OF_TRACKS = re.compile(
+    b"|".join(
+        [
+            rb"(?i:l\0?a\0?t)",
+            lists.LIST_PATTERN.encode(),
+            rb",(?i:gps|ios|network|fail)[+\t]",
+            *map(re.escape, _CHINESE_LATITUDES),
+        ]
+    )
+)
+
+
+@dataclass(frozen=True)
+class Understood:
+    """A source, how it was read, and its tracks."""
+
+    opened: Opened
+    reading: Reading
+    tracks: Tracks
+    time_type: pl.DataType
+    repairs: tuple[Repair, ...]
+    notices: tuple[str, ...] = ()
+
+    def table(self) -> pl.DataFrame:
+        """One row a point: `track`, `time`, `lat`, `lng`, then the source's other columns."""
+        ids, points, reading = self.tracks.ids, self.tracks.points, self.reading
+        track = (
+            ids.to_series()
+            if ids.width == 1
+            else ids.select(pl.concat_str(pl.all(), separator="/", ignore_nulls=True)).to_series()
+        )
+        clean = [
+            track.gather(self.tracks.ragged.track).alias(TRACK),
+            points["time"].cast(self.time_type),
+            points["lat"],
+            points["lng"],
+        ]
+        used = [
+            reading.lat,
+            reading.lng,
+            lists.NUMBER,
+            lists.OWN_TIME,
+            *(reading.time.columns.values() if reading.time else ()),
+        ]
+        rest = self.opened.points.drop(*used, *(reading.ids if ids.width == 1 else ()), strict=False)
+        fixed = {column.name for column in clean}
+        rest = rest.rename({name: free_name(name, set(rest.columns)) for name in fixed & set(rest.columns)})
+        return pl.DataFrame([*clean, *(rest[points["row"]] if rest.width else ())])
+
+
+def understand(source: Source, roles: Roles, options: ReadOptions, features: bool = True) -> Understood:
+    """Detect how the source is read, and read it."""
+    opened = open_source(source, options, [*roles.ids, *filter(None, [roles.label, roles.group])])
+    reading, notices = detect(opened, roles, options), list[str]()
+    if features:
+        reading, notices = with_features(reading, opened, roles)
+    if opened.layout == "JSON lists" and opened.points[lists.OWN_TIME].count() == 0:
+        notices.append(
+            f"The lists hold no times, so their points are taken as {roles.interval:g} s apart. "
+            "Change that with --interval."
+        )
+    understood = _gathered(opened, reading, options, notices)
+    repeated = len(opened.points) - len(understood.tracks.points)
+    if (
+        reading.by_file
+        and opened.own_id is None
+        and understood.tracks.counts.sum()
+        and _jumps_about(understood.tracks, repeated)
+    ):
+        raise InputError(
+            f"{opened.name} seems to hold several tracks, but no column is named like an id. "
+            "Name it with --id. "
+            f"The columns are: {', '.join(map(repr, opened.points.columns[:30]))}."
+        )
+    return understood
+
+
+def apply_reading(source: Source, reading: Reading, options: ReadOptions) -> Understood:
+    """Read the source as the training file was read."""
+    opened = open_source(source, options, [*reading.ids, *filter(None, [reading.label, reading.group])])
+    return _gathered(opened, reading, options, [])
+
+
+def require_points(understood: Understood) -> None:
+    if not understood.tracks.counts.any():
+        raise InputError(
+            f"No point in {understood.opened.name} is usable. {' '.join(map(str, understood.repairs[-6:]))} "
+            f"Check that {understood.reading.lat!r} is the latitude and {understood.reading.lng!r} the "
+            "longitude, in degrees or millionths, and that each point has a time."
+        )
+
+
+def read_tracks(
+    source: Source,
+    *,
+    id: Names = None,
+    time: str | None = None,
+    lat: str | None = None,
+    lng: str | None = None,
+    interval: float = USUAL_INTERVAL,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    date_order: str | None = None,
+) -> pl.DataFrame:
+    """The points as they were understood, in order and repaired: `track`, `time`, `lat`, `lng`, then the rest.
+
+    A pandas table gives a pandas table.
+    """
+    roles = Roles.of(id, interval=interval, time=time, lat=lat, lng=lng)
+    understood = understand(
+        source, roles, ReadOptions(sheet=sheet, encoding=encoding, date_order=date_order), features=False
+    )
+    require_points(understood)
+    return like(understood.table(), source)
+
+
+def holds_tracks(path: PathLike, options: ReadOptions) -> bool:
+    """Whether something moves in the file. Weather stations have coordinates too, but they stay put."""
+    path = Path(path).expanduser()
+    if path.is_dir() or is_gpx(path):
+        return True
+    if not path.is_file() or not _SIGN_OF_TRACKS.search(_head(path)):
+        return False
+    opened = open_source(path, options, options.id)
+    points = opened.points
+    if opened.layout != "point table":
+        return True
+    lat, lng = names.latitude_among(points.columns), names.longitude_among(points.columns)
+    if lat is None or lng is None:
+        return False
+    ids = [found for name in options.id if (found := find_column(name, points.columns))] or [
+        *filter(None, [find_id(points)])
+    ]
+    positions = points.select(list(dict.fromkeys([*ids, lat, lng]))).n_unique()
+    return positions > (1.5 * points.select(ids).n_unique() if ids else max(0.3 * len(points), 1))
+
+
+def _gathered(opened: Opened, reading: Reading, options: ReadOptions, notices: list[str]) -> Understood:
+    standard, applied = standardize(opened, reading, options.date_order)
+    tracks, ordered = gather(standard)
+    return Understood(
+        opened, reading, tracks, standard["time"].dtype, (*opened.repairs, *applied, *ordered), tuple(notices)
+    )
+
+
+def _jumps_about(tracks: Tracks, left_out: int) -> bool:
+    """Whether what was read as one track looks like several at once."""
+    points = tracks.points
+    metres = (points["lat"].diff().abs() + points["lng"].diff().abs()) * 1e5
+    too_fast = (metres / (points["time"].diff() / 1e6) > 1000).sum()
+    return len(points) > 2 and (left_out > 2 * len(points) or too_fast > 0.2 * len(points))
+
+
+def _head(path: Path) -> bytes:
+    """Enough of a file to hold its column names, without reading it all."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+        if head.startswith(b"PAR1"):
+            rows = pl.read_parquet(path, n_rows=20, glob=False)
+            return rows.write_json().encode()
+        if not head.startswith(b"PK\x03\x04"):
+            return head
+        with zipfile.ZipFile(path) as book:
+            parts = [
+                name
+                for name in book.namelist()
+                if re.search(r"sharedStrings|worksheets/sheet[^/]*xml$", name)
+            ]
+            return re.sub(
+                rb"<[^>]*>", b" ", b"".join(book.open(name).read(_HEAD_BYTES) for name in parts[:20])
+            )
+    except OSError, zipfile.BadZipFile, pl.exceptions.PolarsError:
+        # The reader proper says what is wrong with it.
+        return b""

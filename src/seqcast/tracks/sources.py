@@ -1,0 +1,176 @@
+"""A file, folder or table of any layout to one row a point."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+
+from seqcast.errors import InputError
+from seqcast.tables import Cells, Origin, ReadOptions, Repair, Source, limits
+from seqcast.tables.cells import load_cells, type_cells
+from seqcast.tracks import names, packed
+from seqcast.tracks.gpx import TRACK, is_gpx, read_gpx
+from seqcast.tracks.lists import list_column, unpack_lists
+
+type Layout = Literal["point table", "packed file", "JSON lists", "GPX"]
+
+MOST_FILES = 200_000
+_SUFFIXES = {".gpx", ".csv", ".tsv", ".txt", ".xlsx", ".parquet"}
+_NO_CLASS = {"unlabelled", "unlabeled"}
+
+
+@dataclass(frozen=True)
+class Opened:
+    points: pl.DataFrame
+    layout: Layout
+    name: str
+    repairs: tuple[Repair, ...]
+    own_id: str | None = None
+    """The column that the layout itself tells tracks apart by."""
+    renamed: dict[str, str] = field(default_factory=dict)
+    """Headers of the file that `points` has under a fixed name."""
+
+
+def open_source(source: Source, options: ReadOptions, keep_text: Collection[str] = ()) -> Opened:
+    """Text in the `keep_text` columns, and in those named like an id or a label, stays as it is spelled."""
+    keep_text = {*keep_text, *names.IDS, *names.LABELS, TRACK}
+    if isinstance(source, str | os.PathLike):
+        path = Path(source).expanduser()
+        if path.is_dir():
+            return _open_folder(path, options, keep_text)
+        if is_gpx(path):
+            return _from_gpx(read_gpx(path, path.name), path.name, options)
+    return _unpack(load_cells(source, options, keep_text), options, keep_text)
+
+
+def _unpack(cells: Cells, options: ReadOptions, keep_text: Collection[str]) -> Opened:
+    frame, name = cells.frame, cells.origin.name
+    if packed.is_packed(frame):
+        by_position = [frame.columns[packed.ID], *frame.columns[packed.LABEL : packed.CHECKPOINTS + 1]]
+        cells = type_cells(cells, options, {*keep_text, *by_position})
+        repairs = list(cells.repairs)
+        points = packed.unpack_orders(cells.frame, repairs)
+        renamed = {frame.columns[packed.LABEL]: "label"}
+        return Opened(points, "packed file", name, tuple(repairs), points.columns[0], renamed)
+    if lists := list_column(frame):
+        numbered = (
+            frame.with_row_index(TRACK, offset=1)
+            if not names.first_named(names.IDS, frame.columns)
+            else frame
+        )
+        cells = type_cells(replace(cells, frame=numbered), options, {*keep_text, lists})
+        repairs, rows = list(cells.repairs), cells.frame.drop(lists)
+        own_id = next(
+            (
+                one
+                for one in names.first_named(names.IDS, rows.columns)
+                if rows[one].n_unique() >= 0.9 * len(rows)
+            ),
+            None,
+        )
+        if own_id is None:
+            own_id, rows = TRACK, rows.drop(TRACK, strict=False).with_row_index(TRACK, offset=1)
+        return Opened(
+            unpack_lists(rows, cells.frame[lists], repairs), "JSON lists", name, tuple(repairs), own_id
+        )
+    cells = type_cells(cells, options, keep_text)
+    return Opened(cells.frame, "point table", name, cells.repairs)
+
+
+def _from_gpx(text: pl.DataFrame, name: str, options: ReadOptions) -> Opened:
+    cells = type_cells(Cells(text, (), Origin(name)), options, {TRACK, "time", "name", "type", "label"})
+    if cells.frame["lat"].count() == 0:
+        raise InputError(
+            f"There are no track points in {name}. Export recorded tracks, not routes or waypoints."
+        )
+    return Opened(cells.frame, "GPX", name, cells.repairs, TRACK)
+
+
+def _open_folder(folder: Path, options: ReadOptions, keep_text: Collection[str]) -> Opened:
+    """Each file is a track, or several. Its subfolder is its class."""
+    files = _track_files(folder)
+    if all(map(is_gpx, files.values())):
+        texts = [read_gpx(path, name).with_columns(label=_class_of(name)) for name, path in files.items()]
+        return _from_gpx(pl.concat(texts, how="diagonal", rechunk=True), folder.name, options)
+    parts = {name: open_source(path, options, keep_text) for name, path in files.items()}
+    repairs = tuple(
+        Repair(one.count, f"{one.what} in {name}") for name, part in parts.items() for one in part.repairs
+    )
+    first = next(iter(parts.values()))
+    # Parts of one table, as Spark writes them, share their tracks.
+    by_file = any(map(_subfolder, files)) or (first.own_id or find_id(first.points)) is None
+    tables = [_as_one_of_many(part, name) if by_file else part.points for name, part in parts.items()]
+    try:
+        points = pl.concat(tables, how="diagonal_relaxed", rechunk=True)
+    except pl.exceptions.PolarsError as error:
+        raise InputError(
+            f"The files in {folder} do not fit one table ({str(error).splitlines()[0]}). "
+            "Keep one kind of file in it."
+        ) from None
+    return replace(
+        first, points=points, name=folder.name, repairs=repairs, own_id=TRACK if by_file else first.own_id
+    )
+
+
+def find_id(points: pl.DataFrame) -> str | None:
+    """The first column that is named like an id, and does not number the points."""
+    sample = points.head(200_000)
+    for name in names.first_named(names.IDS, points.columns):
+        if points[name].count() and (
+            sample[name].n_unique() <= 0.9 * len(sample)
+            or len(sample) == 1
+            or points[name].n_unique() <= 0.9 * len(points)
+        ):
+            return name
+    return None
+
+
+def _as_one_of_many(part: Opened, name: str) -> pl.DataFrame:
+    inner = part.own_id or find_id(part.points)
+    track = (
+        pl.lit(name)
+        if inner is None or part.points[inner].n_unique() == 1
+        else name + "#" + pl.col(inner).cast(pl.String)
+    )
+    points = part.points.with_columns(track.alias(TRACK))
+    return (
+        points
+        if names.first_named(names.LABELS[:2], points.columns)
+        else points.with_columns(label=_class_of(name))
+    )
+
+
+def _track_files(folder: Path) -> dict[str, Path]:
+    found = {path.relative_to(folder): path for path in folder.rglob("*") if path.suffix.lower() in _SUFFIXES}
+    files = {
+        relative.as_posix(): path
+        for relative, path in sorted(found.items())
+        if path.is_file() and not any(part.startswith((".", "__", "~$")) for part in relative.parts)
+    }
+    # Beside GPX files or tables, a text file is a note.
+    for is_kind in (is_gpx, lambda path: path.suffix.lower() != ".txt"):
+        if any(map(is_kind, files.values())):
+            files = {name: path for name, path in files.items() if is_kind(path)}
+            break
+    if not files:
+        raise InputError(
+            f"There are no GPX, CSV, xlsx or Parquet files in {folder}. Give each class a subfolder of them."
+        )
+    limits.refuse_above(MOST_FILES, len(files), f"files in {folder}", "Join them into one point table.")
+    size = sum(path.stat().st_size for path in files.values())
+    limits.refuse_above(limits.FILE_BYTES, size, f"bytes in {folder}", "Split it, or use seqcast spark.")
+    return files
+
+
+def _subfolder(name: str) -> str | None:
+    first, slash, _ = name.partition("/")
+    # dt=2024-01-05 is a partition of a table.
+    return first if slash and "=" not in first else None
+
+
+def _class_of(name: str) -> pl.Expr:
+    subfolder = _subfolder(name)
+    return pl.lit(None if subfolder is None or subfolder.lower() in _NO_CLASS else subfolder, dtype=pl.String)

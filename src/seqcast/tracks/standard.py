@@ -1,0 +1,129 @@
+"""Apply a reading row by row, giving a standard table: fixed names and types, in the file's order."""
+
+import polars as pl
+
+from seqcast.errors import InputError
+from seqcast.tables import Repair, find_column
+from seqcast.tables.options import repaired
+from seqcast.tracks import lists, packed
+from seqcast.tracks.clocks import Clock
+from seqcast.tracks.coordinates import as_number, place_in_degrees
+from seqcast.tracks.gpx import TRACK
+from seqcast.tracks.roles import Column, Reading
+from seqcast.tracks.sources import Opened
+
+
+def standardize(
+    opened: Opened, reading: Reading, date_order: str | None = None
+) -> tuple[pl.DataFrame, list[Repair]]:
+    """Columns `id:NAME`, `time`, `lat`, `lng`, `label`, `group`, and `point:`, `track:`, `lat:`, `lng:` and
+    `checkpoint:` with the name of a feature, place or checkpoint. Coordinates are still in the file's unit.
+    """
+    repairs: list[Repair] = []
+    finder = _Finder(opened, reading)
+    columns = [finder.id(name).alias(f"id:{name}") for name in reading.ids]
+    columns += [
+        _time(finder, reading, date_order).alias("time"),
+        as_number(finder.coordinate(reading.lat, "lat")).alias("lat"),
+        as_number(finder.coordinate(reading.lng, "lng")).alias("lng"),
+        finder.optional(reading.label).alias("label"),
+        finder.optional(reading.group).alias("group"),
+    ]
+    columns += [
+        _feature(finder.needed(column.name), column, repairs).alias(column.key) for column in reading.columns
+    ]
+    for name, pair in reading.places.items():
+        lat, lng = place_in_degrees(*map(finder.needed, pair))
+        columns += [lat.alias(f"lat:{name}"), lng.alias(f"lng:{name}")]
+    for name, clock in reading.checkpoints.items():
+        columns.append(finder.times(clock, date_order).dt.epoch("us").alias(f"checkpoint:{name}"))
+    return pl.DataFrame(columns), repairs
+
+
+def as_category(values: pl.Series) -> pl.Series:
+    """Text that is the same for `iOS` and `ios`, and for 3 and 3.0."""
+    return values.cast(pl.String).str.to_lowercase().str.replace(r"^(-?\d+)\.0+$", "$1")
+
+
+def _time(finder: _Finder, reading: Reading, date_order: str | None) -> pl.Series:
+    points, layout, clock = finder.opened.points, finder.opened.layout, reading.time
+    has_columns = clock is not None and all(map(finder.find, clock.columns.values()))
+    if layout == "JSON lists":
+        start = (
+            finder.times(clock, date_order)
+            if clock and has_columns
+            else pl.Series([0], dtype=pl.Datetime("us"))
+        )
+        number = points[lists.NUMBER].set(points["lat"].is_null(), None)
+        ticks = start.dt.epoch("us") + number * round(reading.interval * 1e6)
+        return points[lists.OWN_TIME].dt.epoch("us").fill_null(ticks).cast(start.dtype)
+    if clock is None or (layout != "point table" and not has_columns):
+        clock = Clock({"stamp": "time"}, "unix")
+    return finder.times(clock, date_order)
+
+
+def _feature(values: pl.Series, column: Column, repairs: list[Repair]) -> pl.Series:
+    if column.categories is None:
+        numbers = values.dt.total_seconds(fractional=True) if values.dtype == pl.Duration else values
+        numbers = numbers.cast(pl.Float32, strict=False)
+        repairs += repaired(
+            values.count() - numbers.count(), f"cell(s) in {column.name!r} with no number read as missing"
+        )
+        return numbers
+    distinct = values.drop_nulls().unique().sort()
+    codes = as_category(distinct).replace_strict(
+        column.categories, range(len(column.categories)), default=-1, return_dtype=pl.Int8
+    )
+    if distinct.is_empty():
+        return values.cast(pl.String).cast(pl.Int8)
+    coded = values.replace_strict(distinct, codes, default=None, return_dtype=pl.Int8)
+    if unseen := distinct.filter(codes < 0).head(1).to_list():
+        what = f"value(s) of {column.name!r} rare or not seen in training, such as {str(unseen[0])[:40]!r}, read as none of its categories"
+        repairs += repaired((coded < 0).sum(), what)
+    return coded
+
+
+class _Finder:
+    """The reading's columns in this table, whose layout may differ from that of the training file."""
+
+    def __init__(self, opened: Opened, reading: Reading) -> None:
+        self.opened, self.reading = opened, reading
+
+    def find(self, name: str | None) -> str | None:
+        return name and find_column(self.opened.renamed.get(name, name), self.opened.points.columns)
+
+    def optional(self, name: str | None) -> pl.Series:
+        found = self.find(name)
+        return self.opened.points[found] if found else self._constant(None)
+
+    def needed(self, name: str) -> pl.Series:
+        # A GPX file has only the readings of its device, and a packed order only the checkpoints that it reached.
+        layout = self.opened.layout
+        may_lack = layout == "GPX" or (layout == "packed file" and name.startswith(packed.CHECKPOINT_PREFIX))
+        if not self.find(name) and not may_lack:
+            raise InputError(
+                f"The model was trained with a column {name!r}, which {self.opened.name} lacks. "
+                "Add it, or train again without it. "
+                f"The columns are: {', '.join(map(repr, self.opened.points.columns[:30]))}."
+            )
+        return self.optional(name)
+
+    def id(self, name: str) -> pl.Series:
+        if not self.find(name) and len(self.reading.ids) == 1:
+            if self.opened.own_id:
+                return self.opened.points[self.opened.own_id]
+            if self.reading.by_file and name == TRACK:
+                return self._constant(self.opened.name)
+        return self.needed(name)
+
+    def coordinate(self, name: str, fixed_name: str) -> pl.Series:
+        return self.needed(name if self.find(name) or self.opened.layout == "point table" else fixed_name)
+
+    def times(self, clock: Clock, date_order: str | None) -> pl.Series:
+        frame = pl.DataFrame([self.needed(name).alias(name) for name in clock.columns.values()])
+        if any(column.count() == 0 for column in frame):
+            return self._constant(None).cast(pl.Datetime("us"))
+        return clock.read(frame, date_order)
+
+    def _constant(self, value: str | None) -> pl.Series:
+        return pl.repeat(value, len(self.opened.points), dtype=pl.String, eager=True)
