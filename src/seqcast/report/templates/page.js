@@ -1,0 +1,85 @@
+"use strict";
+const { parts, theme, charts, series } = JSON.parse(document.getElementById("figures").textContent);
+const isTouch = matchMedia("(pointer: coarse)").matches;
+const config = {
+  responsive: true,
+  displaylogo: false,
+  showTips: false,
+  modeBarButtons: [["zoomIn2d", "zoomOut2d", "autoScale2d", "toImage"]],
+};
+
+function unpackArray(text) {
+  const { buffer } = Uint8Array.from(atob(text.slice(1)), (letter) => letter.charCodeAt(0));
+  if (text[0] === "f") return new Float32Array(buffer);
+  const values = new Float64Array(buffer);
+  // As text, because Plotly would shift a number into the reader's time zone.
+  return text[0] === "t" ? Array.from(values, (time) => new Date(time).toISOString().slice(0, -1)) : values;
+}
+
+function unpack([layout, ...traces]) {
+  const data = traces.map(([style, arrays]) => {
+    const trace = structuredClone(parts[style]);
+    for (const [key, part] of Object.entries(arrays)) trace[key] = unpackArray(parts[part]);
+    return trace;
+  });
+  // A chart that took drags would stop a finger from scrolling the page.
+  const dragmode = isTouch ? false : "zoom";
+  return { data, layout: { ...structuredClone(parts[layout]), template: theme, dragmode }, config };
+}
+
+function draw(element, packed) {
+  const figure = unpack(packed);
+  element.style.height = `${figure.layout.height}px`;
+  delete figure.layout.height;
+  return Plotly.newPlot(element, figure);
+}
+
+let chosen = 0;
+const seriesFigures = [...document.querySelectorAll("[data-series-chart]")];
+
+function showView(figure) {
+  const view = series[chosen][figure.dataset.seriesChart][figure.querySelector(".view")?.value || 0];
+  const chart = figure.querySelector(".chart");
+  chart.hidden = !view;
+  figure.querySelector("figcaption").textContent = view ? view[1] : "This series has no such forecast.";
+  return view && draw(chart, view[2]);
+}
+
+function showSeries(figure) {
+  const views = series[chosen][figure.dataset.seriesChart];
+  figure.querySelector(".view")?.replaceChildren(...views.map(([label], index) => new Option(label, index)));
+  return showView(figure);
+}
+
+const pickers = [...document.querySelectorAll("select.series")];
+const alphabet = new Intl.Collator(undefined, { numeric: true });
+const listing = series.map(({ name }, index) => [name, index]).sort(([a], [b]) => alphabet.compare(a, b));
+for (const picker of pickers) {
+  picker.replaceChildren(...listing.map(([name, index]) => new Option(name, index, false, index === chosen)));
+  picker.addEventListener("change", () => {
+    chosen = Number(picker.value);
+    for (const other of pickers) other.value = chosen;
+    seriesFigures.forEach(showSeries);
+  });
+}
+for (const figure of seriesFigures) {
+  figure.querySelector(".view")?.addEventListener("change", () => showView(figure));
+}
+
+function fitToPaper(isPrinting) {
+  document.body.classList.toggle("printing", isPrinting);
+  for (const details of document.querySelectorAll("details")) details.open = isPrinting;
+  for (const chart of document.querySelectorAll(".js-plotly-plot:not([hidden])")) {
+    Plotly.relayout(chart, { width: null, autosize: true });
+  }
+}
+addEventListener("beforeprint", () => fitToPaper(true));
+addEventListener("afterprint", () => fitToPaper(false));
+
+(async () => {
+  for (const figure of seriesFigures) await showSeries(figure);
+  // The top of the page is painted before the rest is drawn.
+  await new Promise((resume) => setTimeout(resume));
+  for (const [name, packed] of Object.entries(charts)) await draw(document.getElementById(`chart-${name}`), packed);
+  document.body.dataset.drawn = "true";
+})();
