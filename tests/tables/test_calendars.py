@@ -26,9 +26,10 @@ def coming(table, count=1):
 @pytest.mark.parametrize(
     ("step", "seasons"),
     [
-        ("100ms", (600, 36000)), ("1s", (60, 3600)), ("7min", (1440,)), ("15min", (96, 672)), ("h", (24, 168)),
-        ("D", (7,)), ("3D", ()), ("B", ()), ("W-FRI", (52,)), ("4W", (13,)), ("SME", (24,)), ("MS", (12,)),
-        ("ME", (12,)), ("QS", (4,)), ("QE", (4,)), ("QS-FEB", (4,)), ("YS", ()), ("YE", ()), ("5YS", ()),
+        ("100ms", (600, 36000)), ("1s", (60, 3600)), ("7min", (1440,)), ("15min", (96, 672)),
+        ("h", (24, 168)), ("D", (7,)), ("3D", ()), ("B", ()), ("W-FRI", (52,)), ("4W", (13,)),
+        ("SME", (24,)), ("MS", (12,)), ("ME", (12,)), ("QS", (4,)), ("QE", (4,)), ("QS-FEB", (4,)),
+        ("YS", ()), ("YE", ()), ("5YS", ()),
     ],
 )  # fmt: skip
 def test_a_timeline_continues_both_ways(step, seasons):
@@ -118,7 +119,7 @@ def test_nights_and_lunch_are_not_gaps(clocks):
 
 def test_a_market_that_opens_on_sunday_night():
     hours = pd.date_range("2024-01-07 22:00", "2024-03-01 21:00", freq="h")
-    since_opening = (hours.dayofweek * 24 + hours.hour + 2) % 168
+    since_opening = (hours.day_of_week * 24 + hours.hour + 2) % 168
     table = table_of(hours[since_opening < 120])
     assert (np.diff(table.positions) == 1).all() and coming(table) == [pd.Timestamp("2024-03-03 22:00")]
 

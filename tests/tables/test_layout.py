@@ -126,3 +126,32 @@ def test_the_sheet_with_the_data_is_read_to_the_last_digit(workbook, capfd):
     assert capfd.readouterr() == ("", "")
     with pytest.raises(InputError, match="Did you mean 'Prices'"):
         read_table(workbook, ReadOptions(sheet="Price"))
+
+
+def test_numbers_beside_words_in_a_sheet_are_not_rounded(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["x", 1.25e-12, "NA", 1 / 3, 2])
+        sheet.write_column(0, 1, ["x", 1, 2, 3, 4])
+    frame = read_table(tmp_path / "book.xlsx").frame
+    assert frame["x"].to_list() == [1.25e-12, None, 1 / 3, 2] and frame.columns[-1] == "x_2"
+
+
+def test_a_small_loggers_header_lines(saved):
+    above = ["TOA5,site,CR300,12", "TIMESTAMP,RECORD,Batt,Temp", "TS,RN,Volts,Deg C", ",,Min,Avg"]
+    rows = [f"2024-01-01 0{hour}:00:00,{hour},12.5,NAN" for hour in range(4)]
+    assert read_table(saved([*above, *rows])).frame.columns == ["time", "RECORD", "Batt", "Temp"]
+
+
+@pytest.mark.parametrize("form", ["{}", "{}年", "1/1/{}"])
+def test_dates_along_the_header_become_rows(saved, form):
+    header = ",".join(["region", *(form.format(year) for year in range(2020, 2014, -1))])
+    path = saved(["A title", header, "north,6.5,5,4,3,2,1", "south,60,..,40,30,20,10"])
+    table = read_table(path, ReadOptions(id=("region",)))
+    assert table.frame["value"].to_list() == [1, 2, 3, 4, 5, 6.5, 10, 20, 30, 40, None, 60]
+    assert table.frame["time"][0] == dt.date(2015, 1, 1)
+
+
+def test_a_decimal_past_the_header_on_every_row_is_refused(saved):
+    with pytest.raises(InputError, match="more cells"):
+        read_table(saved([HEADER, *(f"{row},0.25" for row in ROWS)]))

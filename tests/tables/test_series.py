@@ -171,3 +171,20 @@ def test_results_cannot_run_as_formulas_and_read_back_equal(tmp_path):
     assert read(tmp_path / "out.csv").equals(frame)
     write_csv(pl.DataFrame({"time": [dt.datetime(2024, 1, 1)], "x": [np.nan]}), file := io.StringIO())
     assert file.getvalue() == "time,x\n2024-01-01T00:00:00,\n"
+
+
+def test_weekly_rows_are_refused_by_a_model_of_trading_days():
+    days = pd.DataFrame({"x": 1.0}, index=pd.bdate_range("2024-01-01", periods=100))
+    with pytest.raises(InputError, match="step of 1 week"):
+        apply_reading(days[::5], read_table(days).reading)
+
+
+def test_a_renamed_time_column_can_be_named():
+    reading = read_table(DAYS.with_columns(x=1.5)).reading
+    new = pl.DataFrame({"date": ["2020-01-01"] * 2, "valid": [20240401, 20240402], "x": 2.5})
+    assert apply_reading(new, reading, time="valid").frame["time"][1] == dt.date(2024, 4, 2)
+
+
+def test_ids_that_look_alike_are_pointed_out():
+    table = read_table(panel(city=["Oslo", "OSLO"]), ReadOptions(id=("city",)))
+    assert "'OSLO' and 'Oslo'" in table.notices[0]

@@ -5,9 +5,10 @@ from seqcast.tables.frames import like
 from seqcast.tables.ids import SeveralSeriesError, is_row_counter
 from seqcast.tables.names import find_column, match_column
 from seqcast.tables.options import Origin, ReadOptions, Repair, Source
+from seqcast.tables.pipeline import Table
 from seqcast.tables.reading import Reading
 from seqcast.tables.stamps import DateHint, Stamps, parse_stamps
-from seqcast.tables.table import Table, apply_reading, read, read_table
+from seqcast.tables.table import apply_reading, read, read_table
 from seqcast.tables.time_columns import TimeSpec, find_time, parse_time
 from seqcast.tables.timeline import Timeline
 from seqcast.tables.writing import write_csv

@@ -71,7 +71,7 @@ def frozen(saved: Any) -> Any:
 
 @dataclass(frozen=True)
 class Observed:
-    """Stamps sorted by series and time, each series' first row, and which rows have a reading (None for all)."""
+    """Sorted stamps, each series' first row, and which rows have a reading (None for all)."""
 
     stamps: Ints
     starts: Ints
@@ -89,7 +89,7 @@ def find_calendar(seen: Observed, zone: Zone | None, holidays: str | None, step:
     if step is None:
         if len(gaps) == 0:
             raise InputError(
-                "No series has two different stamps, so there is no step. Give more rows, or check --time and --id."
+                "No series has two stamps, so there is no step. Give more rows, or check --time and --id."
             )
         if parts := part_month_spacing(local, gaps):
             return Calendar(parts, zone, holidays=holidays)
@@ -124,7 +124,7 @@ def _share_on(spacing: Even | Sessions, ticks: Ints) -> float:
 
 
 def continue_calendar(calendar: Calendar, seen: Observed) -> Calendar:
-    """The saved calendar with what only a new file can show: its holidays, and the time of day of its stamps."""
+    """The saved calendar with what only a new file can show: its holidays and its stamps' time of day."""
     spacing, ticks = calendar.spacing, calendar.to_axis(seen.stamps)
     if isinstance(spacing, Even) and (ticks[-1] - spacing.origin) % spacing.step:
         phase = find_phase(ticks, spacing.step)
@@ -137,23 +137,22 @@ def continue_calendar(calendar: Calendar, seen: Observed) -> Calendar:
     return replace(calendar, spacing=spacing)
 
 
-def check_step(calendar: Calendar, seen: Observed, positions: Ints) -> None:
+def check_step(calendar: Calendar, seen: Observed) -> None:
     """Refuse a file that is finer or coarser than the calendar."""
-    moves = np.diff(positions[-2000:])
-    if np.count_nonzero(moves == 1) > 0.9 * len(moves):
+    saved = calendar.spacing.duration
+    recent = np.diff(seen.stamps[-2000:])
+    if np.count_nonzero(recent == saved.nominal) > 0.6 * len(recent):
         return
     ticks = calendar.to_axis(seen.stamps)
     gaps = gaps_within(ticks, seen.starts)
-    saved = calendar.spacing.duration
     if len(gaps) < 2:
         return
     step = Duration(commonest(gaps)[0]) if calendar.counted else find_step(gaps, ticks)[0]
     ratio = step.nominal / saved.nominal
-    moves = gaps_within(positions, seen.starts)
     is_finer = ratio < 0.8 and np.mean(gaps < 0.8 * saved.nominal) > 0.5
     # A sparse series has gaps of many lengths. A coarser one keeps to its own step.
     is_coarser = ratio > 1.2 and np.mean(np.abs(gaps / step.nominal - 1) < 0.11) >= 0.6
-    if is_finer or (is_coarser and (ratio < 1.9 or np.mean(moves == 1) < 0.2)):
+    if is_finer or (is_coarser and np.mean(gaps < 1.1 * saved.nominal) < 0.2):
         ours, theirs = (str(each.ticks if calendar.counted else each) for each in (saved, step))
         raise InputError(
             f"This file has a step of {theirs}, but the model was trained on a step of {ours}. "

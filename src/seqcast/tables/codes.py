@@ -1,4 +1,4 @@
-"""Numbers that stand for a missing value, and sensors that stick."""
+"""Numbers that stand for a missing value."""
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,9 @@ _BOTH_SIGNS = (99, 99.9, 99.99, 999, 999.9, 999.99, 6999, 7999, 9999, 9999.9, 99
 CUSTOMARY_CODES = np.array(
     [*_BOTH_SIGNS, *np.negative(_BOTH_SIGNS), -200, -999.25, -8888, -32768, 32766, 65535]
 )
+# Scientific formats fill with numbers like 9.97e36, and no model could compute with one.
+_FILL_VALUE = 1e30
+_MOST_CODES = 4
 
 
 def find_codes(column: pl.Series, cells: pl.DataFrame, marks: Marks, known: Range | None) -> list[float]:
@@ -22,24 +25,26 @@ def find_codes(column: pl.Series, cells: pl.DataFrame, marks: Marks, known: Rang
     codes: list[float] = []
     real = column
     for is_low in (True, False):
-        while isinstance(extreme := real.min() if is_low else real.max(), float):
+        while len(codes) < _MOST_CODES and isinstance(extreme := real.min() if is_low else real.max(), float):
             if (known and known[0] <= extreme <= known[1]) or extreme in marks.real_numbers:
                 break
             is_zero = is_low and extreme == 0
-            if not (
-                _marked_elsewhere(column, cells)
-                if is_zero
-                else (abs(CUSTOMARY_CODES - extreme) < 0.001).any()
-            ):
+            if not (_marked_elsewhere(column, cells) if is_zero else _is_customary(extreme)):
                 break
             rest = real.filter(real != extreme)
             # Two codes in one column must not hide each other.
             others = rest.filter(~rest.is_in(CUSTOMARY_CODES[abs(CUSTOMARY_CODES) >= 999]))
-            if not _is_far(extreme, np.concatenate([others.to_numpy(), known or ()]), is_low):
+            if abs(extreme) < _FILL_VALUE and not _is_far(
+                extreme, np.concatenate([others.to_numpy(), known or ()]), is_low
+            ):
                 break
             codes.append(extreme)
             real = rest
     return codes
+
+
+def _is_customary(value: float) -> bool:
+    return abs(value) >= _FILL_VALUE or bool((abs(CUSTOMARY_CODES - value) < 0.001).any())
 
 
 def _is_far(code: float, real: np.ndarray, is_low: bool) -> bool:
@@ -75,24 +80,3 @@ def _marked_elsewhere(column: pl.Series, cells: pl.DataFrame) -> bool:
         if with_zero >= 0.9 * zeros and other.null_count() - with_zero < 0.5 * (len(column) - zeros):
             return True
     return False
-
-
-def stuck_notice(column: pl.Series, time: pl.Series, shortest: int) -> str | None:
-    """A sentence on long runs of one value in a column that usually moves."""
-    values = column.to_numpy()
-    same = values[1:] == values[:-1]
-    if not shortest <= np.count_nonzero(same) < 0.8 * len(same):
-        return None
-    starts, ends = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2).T
-    lengths = ends - starts + 1
-    # Calm, night and closing time make honest runs of zero.
-    is_long = lengths >= np.where(values[starts] == 0, 5 * shortest, shortest)
-    if not is_long.any():
-        return None
-    longest = int(np.where(is_long, lengths, 0).argmax())
-    start, count = int(starts[longest]), int(is_long.sum())
-    others = f", the longest of {count} such runs" if count > 1 else ""
-    return (
-        f"{column.name!r} stays at {values[start]:g} for {lengths[longest]:,} rows from {time[start]}{others}. "
-        "They are kept: empty them if a sensor was stuck."
-    )

@@ -45,7 +45,12 @@ def read_delimited(data: bytes, origin: Origin, keep_text: frozenset[str]) -> Gr
     data, encoding = _as_utf8(data, origin)
     origin = replace(origin, encoding=encoding)
     head = _head(data)
-    if "\0" in head or head.lstrip()[:2] in ('{"', "{\n", "[{", "[\n", "<?", "<!", "<h", "<t"):
+    if "\0" in head:
+        raise InputError(
+            f"{origin.name} holds NUL bytes, so it is damaged, not text, or needs --encoding. "
+            "Save it again as CSV, xlsx or Parquet."
+        )
+    if head.lstrip()[:2] in ('{"', "{\n", "[{", "[\n", "<?", "<!", "<h", "<t"):
         raise InputError(
             f"{origin.name} is not a table of rows and columns. Save it as CSV, xlsx or Parquet."
         )
@@ -119,7 +124,7 @@ def _split(text: str, separator: str) -> _Sample:
 
 
 def _choose_separator(head: str) -> tuple[_Sample, str | None]:
-    """The first separator that splits most rows and their header alike, and the gap if columns are aligned."""
+    """The first separator that splits most rows and their header alike, and the gap of aligned columns."""
     marked = [_split(head, mark) for mark in _SEPARATORS if mark in head]
     most = max((sample.layout.data_rows for sample in marked if sample.data_width > 1), default=0)
     marked = [sample for sample in marked if sample.data_width > 1 and sample.layout.data_rows >= 0.8 * most]
@@ -130,33 +135,29 @@ def _choose_separator(head: str) -> tuple[_Sample, str | None]:
     if (
         whole.header_fits
         and whole.layout.data_rows >= max(most, 1)
-        and not re.search(r"\d [-\d]+ \d|\d  ", head)
+        and _is_one_name(whole, head, bool(marked))
     ):
-        header = whole.rows[whole.layout.header or 0][0]
-        if not any(mark in header for mark in _SEPARATORS) and (marked or " " not in header.strip()):
-            return whole, None
+        return whole, None
     aligned = [(_split(_without_alignment(head, gap), "\t"), gap) for gap in _GAPS]
     aligned = [
-        (sample, gap)
-        for sample, gap in aligned
-        if sample.data_width > 1 and sample.layout.data_rows >= max(most, 1)
+        pair for pair in aligned if pair[0].data_width > 1 and pair[0].layout.data_rows >= max(most, 1)
     ]
-    exact = [
-        (sample, gap)
-        for sample, gap in aligned
-        if sample.header_fits and len(_header(sample)) == sample.data_width
-    ]
-    if exact:
+    if exact := [
+        pair for pair in aligned if pair[0].header_fits and len(_header(pair[0])) == pair[0].data_width
+    ]:
         return max(exact, key=lambda pair: pair[0].data_width)
     if marked:
         return marked[0], None
-    return (
-        aligned[-1]
-        if aligned and aligned[-1][0].layout.header is None
-        else aligned[0]
-        if aligned
-        else (whole, None)
-    )
+    if aligned:
+        return aligned[-1] if aligned[-1][0].layout.header is None else aligned[0]
+    return whole, None
+
+
+def _is_one_name(whole: _Sample, head: str, has_marks: bool) -> bool:
+    """Whether the header is that of one column, whose commas are then decimal commas."""
+    header = whole.rows[whole.layout.header or 0][0].strip()
+    is_aligned = re.search(r"\d [-\d]+ \d|\d  ", head) or (" " in header and not has_marks)
+    return not is_aligned and not any(mark in header for mark in _SEPARATORS)
 
 
 def _header(sample: _Sample) -> list[str]:

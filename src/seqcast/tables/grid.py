@@ -1,5 +1,6 @@
 """The cells below a header, and taking out what is not data: empty rows, footnotes and stray cells."""
 
+import re
 from dataclasses import dataclass
 
 import polars as pl
@@ -10,6 +11,7 @@ from seqcast.tables.names import clean_names
 from seqcast.tables.options import Origin, Repair, repaired
 
 _FOOTNOTE_ROWS = 100
+_TOTAL = re.compile(r"(?i)\W*((grand )?total|sum|average|mean|source|note|合计|总计|平均|注|数据来源)")
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ def _footnote_rows(frame: pl.DataFrame, key: str | None, kind: Kind) -> int:
         cell = row[key] or ""
         found = kind_of(cell)
         alone = sum(value is not None for value in row.values()) == 1 and len(row) > 2
-        if found is Kind.TEXT and (kind is Kind.DATE or alone or key == frame.columns[0]):
+        if found is Kind.TEXT and (kind is Kind.DATE or alone or _TOTAL.match(cell)):
             notes = back
         elif found is not Kind.EMPTY:
             break
@@ -81,19 +83,18 @@ def _footnote_rows(frame: pl.DataFrame, key: str | None, kind: Kind) -> int:
 
 
 def _check_alignment(frame: pl.DataFrame, grid: Grid) -> None:
-    """A row with a number too many, or an aligned row with one too few, has its cells under the wrong names."""
+    """Refuse a row with a number too many, or an aligned one with too few: its cells are misplaced."""
+
+    def refuse(rows: pl.Series, how: str, advice: str) -> None:
+        if rows.any():
+            line = f"Line {grid.first_row + rows.arg_true()[0]} of {grid.origin.name}"
+            raise InputError(f"{line} has {how} cells than the header's {width}. {advice}")
+
     width = len(grid.header)
     if frame.width > width and (spare := frame.to_series(width)).count():
-        if len(rows := spare.str.contains(r"^\s*-?[\d.,]*\d").arg_true()):
-            raise InputError(
-                f"Line {grid.first_row + rows[0]} of {grid.origin.name} has more cells than the header's {width}. "
-                "Name every column, and put quotes round cells that hold the separator."
-            )
-    if grid.origin.separator == " " and width > 1:
+        advice = "Name every column, and put quotes round cells that hold the separator."
+        refuse(spare.cast(pl.String).str.contains(r"^\s*-?[\d.,]*\d"), "more", advice)
+    if grid.origin.separator == " " and width > 2:
         numbered = frame.to_series(1).cast(pl.String).str.contains(r"^-?[\d.]+")
-        short = (frame.to_series(width - 1).is_null() & numbered).arg_true()
-        if len(short) and width > 2:
-            raise InputError(
-                f"Line {grid.first_row + short[0]} of {grid.origin.name} has fewer cells than the header's {width}, "
-                "and spaces do not show which is empty. Write NA in empty cells, or save the file as CSV."
-            )
+        advice = "Spaces do not show which is empty: write NA there, or save the file as CSV."
+        refuse(frame.to_series(width - 1).is_null() & numbered, "fewer", advice)

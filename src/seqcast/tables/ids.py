@@ -71,8 +71,8 @@ def check_one_series(cells: pl.DataFrame, stamps: Ints, given: Sequence[str]) ->
         ids = [name for name in cells.columns if name in found or name in given]
         flags = " ".join(f"--id {shlex.quote(name)}" for name in ids)
         raise SeveralSeriesError(
-            f"Stamps repeat because the table holds several series, told apart by {', '.join(map(repr, found))}. "
-            f"Add {flags} (in Python, id={ids!r}).",
+            f"Stamps repeat because the table holds several series, told apart by "
+            f"{', '.join(map(repr, found))}. Add {flags} (in Python, id={ids!r}).",
             ids,
         )
 

@@ -14,7 +14,8 @@ SAMPLE_ROWS = 300
 
 _NUMBER = re.compile(r"[-+−(]?[$€£¥￥]? ?[-+]?[.,]?\d[\d.,'’\s]*(e[-+]?\d+)? ?[%kmbt万亿$€£元nsew)-]?", re.I)
 _UNIT = re.compile(
-    r"[\[(（].*[\])）]|.{0,6}[/%°℃].{0,6}|deg\w*|[kmg]?wh?|[hk]?pa|mbar|[kcm]?m|sec|kg|usd|eur|cny|[万亿]?元|[yY]{2,}\W.*",
+    r"[\[(（].*[\])）]|.{0,6}[/%°℃].{0,6}|deg.{0,6}|ts|rn|volts?|avg|smp|[kmg]?wh?|[hk]?pa|mbar|[kcm]?m"
+    r"|sec|kg|usd|eur|cny|[万亿]?元|[yY]{2,}\W.*",
     re.I,
 )
 
@@ -58,7 +59,9 @@ def find_layout(rows: list[list[str]]) -> Layout:
         header = max(list(kinds)[:20], key=lambda index: len(_filled(rows[index])), default=None)
         return Layout(header, 0 if header is None else header + 1, None, Kind.TEXT, 0)
     key = next((column for column in values if usual[column] is Kind.DATE), values[0])
-    is_data = {index: _is_like(row, usual, key) for index, row in kinds.items()}
+    is_data = {
+        index: _is_like(row, usual, key) and not _lists_years(rows[index]) for index, row in kinds.items()
+    }
     order = list(is_data)
     runs = (index for index, after in itertools.pairwise(order) if is_data[index] and is_data[after])
     first = next(runs, max((index for index in order if is_data[index]), default=order[-1]))
@@ -96,6 +99,13 @@ def _is_like(row: list[Kind], usual: dict[int, Kind], key: int) -> bool:
     return at_key is not Kind.TEXT and sum(same) * 2 > len(same)
 
 
+def _lists_years(row: list[str]) -> bool:
+    years = [int(cell) for cell in row if re.fullmatch(r"(19|20)[0-9][0-9]", cell)]
+    return len(years) > max(4, len(row) // 2) and {
+        after - year for year, after in itertools.pairwise(years)
+    } in ({1}, {-1})
+
+
 def _filled(row: list[str]) -> set[str]:
     return {cell.strip() for cell in row} - {""}
 
@@ -110,9 +120,10 @@ def _best_header(
     def merit(index: int) -> tuple[float, int]:
         names = _filled(rows[index])
         units = sum(_UNIT.fullmatch(name) is not None for name in names if len(name) < 20)
-        names_time = any(len(name) < 30 and is_time_name(name) for name in names)
-        values = kinds[index].count(Kind.DATE) + 0.1 * kinds[index].count(Kind.NUMBER)
-        return min(len(names), widest) - 0.75 * units - values + 1.5 * names_time, index
+        time_words = [len(name.split()) for name in names if len(name) < 30 and is_time_name(name)]
+        names_time = 1 + 0.5 / min(time_words) if time_words else 0
+        values = min(kinds[index].count(Kind.DATE), 1) + min(0.1 * kinds[index].count(Kind.NUMBER), 1)
+        return min(len(names), widest) - 0.75 * units - values + names_time, index
 
     # A header may leave its first cell empty, as pandas does above an index.
     wide = [index for index in above if len(_filled(rows[index])) * 2 >= width]

@@ -22,7 +22,7 @@ def resample_step(text: str) -> Duration:
 def period_ends(local: Ints, step: Duration) -> Ints:
     """The stamp of each reading's period, which never lies before the reading.
 
-    Within a day, 10:00 stands for what came after 09:00. Longer periods are whole days, named by the last of them.
+    Within a day, 10:00 stands for what came after 09:00. Longer periods are named by their last day.
     """
     if step.months:
         return (first_day((month_of(local) // step.months + 1) * step.months) - 1) * DAY

@@ -125,13 +125,18 @@ def _mostly_numbers(text: pl.Series, decimal: str | None) -> pl.Series | None:
     if cells.is_empty():
         return text.cast(pl.Float64)
     sample = cells.gather_every(len(cells) // 200 + 1)
-    if sample.str.contains(_DRESSED).sum() * 2 < len(sample):
+    if _narrow_digits(sample).str.contains(_DRESSED).sum() * 2 < len(sample):
         return None
     numbers = parse_numbers(text, decimal)
     lost = text.filter(numbers.is_null()).drop_nulls()
     # A few words among numbers are faults. Cells like 12A show that the column is made of names.
     allowed = 0.02 if lost.str.contains(r"^[^<>≤≥]*\d").any() else 0.2
     return numbers if len(lost) <= allowed * len(cells) else None
+
+
+def _narrow_digits(text: pl.Series) -> pl.Series:
+    """Digits and signs that were typed at full width."""
+    return text.str.replace_many(list("０１２３４５６７８９．，－＋"), list("0123456789.,-+"))
 
 
 def parse_numbers(text: pl.Series, decimal: str | None) -> pl.Series:
@@ -162,6 +167,6 @@ def parse_numbers(text: pl.Series, decimal: str | None) -> pl.Series:
     )
     balanced = pl.col("open").is_null() == pl.col("close").ne_missing(")")
     number = pl.when(grouped & balanced).then(spelled).cast(pl.Float64, strict=False)
-    parts = text.str.extract_groups(_DRESSED).struct.unnest()
+    parts = _narrow_digits(text).str.extract_groups(_DRESSED).struct.unnest()
     numbers = parts.select(number.alias(text.name)).to_series()
     return numbers.set(numbers.is_infinite().fill_null(False), None)

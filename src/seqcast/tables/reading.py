@@ -13,13 +13,15 @@ from seqcast.tables.options import ReadOptions
 class Reading:
     """`columns` maps each value column to "number" or "text", and `time` each role to a column of the file.
 
-    `id_widths` has the ids that are text, with their length if they are all digits, and otherwise 0. `codes` are
-    the numbers that meant missing, and `ranges` the real values.
+    `order` has the id and value columns as the file had them. `id_widths` has the ids that are text, with
+    their length if they are all digits, and otherwise 0. `codes` are the numbers that meant missing, and
+    `ranges` the real values.
     """
 
     options: ReadOptions
     time: dict[str, str]
     columns: dict[str, str]
+    order: tuple[str, ...]
     calendar: Calendar
     id_widths: dict[str, int] = field(default_factory=dict)
     codes: dict[str, tuple[float, ...]] = field(default_factory=dict)

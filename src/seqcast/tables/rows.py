@@ -55,7 +55,7 @@ class Rows:
 def sort_rows(
     frame: pl.DataFrame, stamps: Ints | None, has_reading: Flags | None, ids: tuple[str, ...]
 ) -> tuple[Rows, Ints | None, list[Repair]]:
-    """The rows, the order that sorted them (None if they were sorted), and the repair. No stamps means row order."""
+    """The rows, the order that sorted them (if any), and the repair. Without stamps, rows are numbered."""
     series = series_numbers(pl.DataFrame([frame[name] for name in ids])) if ids else None
     keys = np.arange(len(frame)) if stamps is None else stamps
     order, repairs = sorting_order(series, keys), []

@@ -1,6 +1,6 @@
 """The three ways that steps are spaced. Each turns ticks into step numbers and back.
 
-`locate` gives a stamp that is a little late to its own step, and any other to the next, never to an earlier one.
+`locate` gives a stamp that is a little late to its own step, and any other to the next one.
 """
 
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class Even:
 
 @dataclass(frozen=True)
 class Monthly:
-    """A step of so many months, on given `days` of the month: one, or two or three for half months and dekads."""
+    """A step of so many months, on given `days` of the month: one, or more for half months and dekads."""
 
     months: int
     origin: int
@@ -69,8 +69,8 @@ class Monthly:
 class Sessions:
     """Steps only at the `slots` of open days, as on a market. Days count from 1970.
 
-    `week` gives each weekday's first slot and the one after its last. Between `first` and `last`, `closed` and
-    `opened` hold the days that broke that pattern. Outside them, the `holidays` are closed.
+    `week` gives each weekday's first slot and the one after its last. Between `first` and `last`, `closed`
+    and `opened` hold the days that broke that pattern. Outside them, the `holidays` are closed.
     """
 
     step: int
@@ -97,7 +97,7 @@ class Sessions:
 
     @property
     def is_market(self) -> bool:
-        """Whether a day without rows is a holiday. Where weekends are worked it is a gap, and weeks stay in step."""
+        """Whether a day without rows is a holiday. Elsewhere it is a gap, so that weeks stay in step."""
         return self.open_weekdays == 5 or (self.step < DAY and self.week[5] == (0, 0))
 
     def day_of(self, ticks: Ints) -> Ints:
@@ -128,7 +128,7 @@ class Sessions:
         return (start + days) * DAY + np.asarray(self.slots)[starts[days] + positions - before[days]]
 
     def _days(self, low: int, high: int) -> tuple[int, Ints, Ints, Ints]:
-        """The first day of a span, each day's range of slots, and the step number at which each day starts."""
+        """The first day of a span, each day's range of slots, and the step at which each day starts."""
         days = np.arange(min(low, self.origin), max(high, self.origin) + 1)
         starts, ends = np.asarray(self.week).T[:, weekday_of(days)]
         for exceptions, end in ((self.opened, len(self.slots)), (self.closed, 0)):

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from seqcast.errors import InputError
-from seqcast.tables.dates import CLOCK, DATE_THEN_CLOCK, parse_day
+from seqcast.tables.clocks import parse_clock
+from seqcast.tables.dates import DATE_THEN_CLOCK, parse_day
 from seqcast.tables.durations import DAY, HOUR, MINUTE, SECOND, Ints, commonest, month_of, spell
 from seqcast.tables.options import DATE_ORDERS
 
@@ -84,43 +85,6 @@ def join_clock(dates: pl.Series, clock: pl.Series, offsets: pl.Series, order: st
         return Stamps(as_datetime(local), None, order)
     offsets = offsets.forward_fill().backward_fill()
     return Stamps(as_datetime(local - offsets).dt.replace_time_zone("UTC"), offsets, order)
-
-
-def parse_clock(text: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """Ticks since midnight, where 24:00 is the next midnight, and the offsets from UTC."""
-
-    def number(*names: str) -> pl.Expr:
-        return pl.coalesce(*names).cast(pl.Int64, strict=False).fill_null(0)
-
-    distinct = text.unique()
-    # 0930 and 093000 get their colons.
-    spelled = distinct.str.replace(r"^(\d\d)(\d\d)(\d\d)?(\D|$)", "${1}:${2}:${3}${4}").str.replace(
-        r":(\D|$)", "$1"
-    )
-    hour, minute = pl.col("hour").cast(pl.Int64, strict=False), number("minute", "dotted")
-    afternoon = pl.coalesce(pl.col("half").str.starts_with("p"), pl.col("before") == "下午")
-    hour = pl.when(afternoon.is_null() | (hour > 12)).then(hour).otherwise(hour % 12 + 12 * afternoon)
-    fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64, strict=False).fill_null(0)
-    ticks = hour * HOUR + minute * MINUTE + number("second") * SECOND + fraction
-    offset = pl.col("offset").str.extract_groups(r"^([+-])(\d\d?):?(\d\d)?$").struct
-    size = (
-        offset[1].cast(pl.Int64, strict=False) * HOUR
-        + offset[2].cast(pl.Int64, strict=False).fill_null(0) * MINUTE
-    )
-    parsed = (
-        spelled.str.extract_groups(f"^{CLOCK}$")
-        .struct.unnest()
-        .select(
-            text=distinct,
-            ticks=pl.when((ticks <= DAY) & (minute < 60) & (number("second") <= 60)).then(ticks),
-            offset=pl.coalesce(
-                pl.when(offset[0] == "-").then(-size).otherwise(size),
-                pl.when(pl.col("zone").is_in(["z", "utc"])).then(0),
-            ),
-        )
-    )
-    found = text.to_frame("text").join(parsed, on="text", how="left", maintain_order="left")
-    return found["ticks"], found["offset"]
 
 
 def _days(dates: pl.Series, hint: DateHint) -> tuple[pl.Series, str | None]:

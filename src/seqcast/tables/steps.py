@@ -80,12 +80,12 @@ def _fit(gaps: Ints, step: int) -> float:
 
 
 def uneven(gaps: Ints) -> InputError:
-    low, middle, high = (int(gap) for gap in np.quantile(gaps, [0.1, 0.5, 0.9], method="lower"))
+    low, high = (int(gap) for gap in np.quantile(gaps, [0.1, 0.9], method="lower"))
     step = Duration(int(_ROUND_STEPS[min(int(np.searchsorted(_ROUND_STEPS, high)), len(_ROUND_STEPS) - 1)]))
     advice = "1month" if high > 14 * DAY else str(step).replace(" ", "")
     return InputError(
-        f"The stamps have no regular step: most gaps lie between {Duration(low)} and {Duration(high)}, around "
-        f"{Duration(middle)}. Gather them into even steps with, for example, --resample {advice}."
+        f"The stamps have no regular step: most gaps lie between {Duration(low)} and {Duration(high)}. "
+        f"Gather them into even steps with, for example, --resample {advice}."
     )
 
 

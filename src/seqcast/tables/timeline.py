@@ -99,7 +99,7 @@ class Timeline:
             count = duration.ticks / spacing.step
         if not count.is_integer() or (count == 0 and duration.nominal):
             raise InputError(
-                f"{text!r} is not a whole number of steps of {spacing.duration}. Give a number of steps instead."
+                f"{text!r} is not a whole number of steps of {spacing.duration}. Give a number of steps."
             )
         return int(count)
 

@@ -1,6 +1,7 @@
 """Each row's stamp as ticks, and the rows that have no usable one."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -21,46 +22,53 @@ _FIRST_TICK, _LAST_TICK = (
 
 @dataclass(frozen=True)
 class Timing:
-    """`stamps` belong to the rows that are `kept` (None for all), and are UTC if there is a `zone`."""
+    """`stamps` belong to the rows that are `kept` (None for all), and are UTC if there is a `zone`.
 
-    stamps: Ints
-    kept: Flags | None
-    zone: Zone | None
-    counted: bool
-    date_order: str | None
-    repairs: list[Repair]
+    A table without time columns has no `roles` and no stamps.
+    """
+
+    roles: dict[str, str] = field(default_factory=dict)
+    stamps: Ints | None = None
+    kept: Flags | None = None
+    zone: Zone | None = None
+    date_order: str | None = None
+    repairs: Sequence[Repair] = ()
+
+    @property
+    def counted(self) -> bool:
+        return not self.roles or "count" in self.roles
 
 
-def time_spec(cells: pl.DataFrame, options: ReadOptions, earlier: Reading | None) -> TimeSpec | None:
+def _saved_spec(cells: pl.DataFrame, options: ReadOptions, earlier: Reading) -> TimeSpec | None:
     """The earlier reading's time columns if they are here. `seqcast.read` leaves only one, called `time`."""
-    if earlier is None:
-        return find_time(cells, options)
-    calendar = earlier.calendar
-    if calendar.counted:
-        name = find_column(earlier.time.get("count", "time"), cells.columns) or find_column(
-            "time", cells.columns
-        )
-        return (
-            TimeSpec({"count": name})
-            if name and name not in earlier.columns and cells[name].dtype.is_numeric()
-            else None
-        )
-    hint = DateHint(None, earlier.date_order, calendar.spacing.duration.nominal)
+    if earlier.calendar.counted:
+        saved = options.time or earlier.time.get("count", "time")
+        name = find_column(saved, cells.columns) or find_column("time", cells.columns)
+        is_count = name is not None and name not in earlier.columns and cells[name].dtype.is_numeric()
+        return TimeSpec({"count": str(name)}) if is_count else None
+    hint = DateHint(None, earlier.date_order, earlier.calendar.spacing.duration.nominal)
     roles = {
         role: name for role, saved in earlier.time.items() if (name := find_column(saved, cells.columns))
     }
-    is_clean = cells.columns[0] == "time" and cells.dtypes[0] in (pl.Date, pl.Datetime)
-    if roles and len(roles) == len(earlier.time) and (earlier.time != {"stamp": "time"} or is_clean):
+    # A lone `time` of text may be only the clock of the file that the training frame came from.
+    is_sure = earlier.time != {"stamp": "time"} or (
+        cells.columns[0] == "time" and cells.dtypes[0].is_temporal()
+    )
+    if options.time is None and len(roles) == len(earlier.time) and is_sure:
         return TimeSpec(roles, hint)
-    spec = find_time(cells, replace(options, time=options.time and find_column(options.time, cells.columns)))
+    spec = find_time(cells, options)
     if spec is None or "count" in spec.roles:
+        names = " and ".join(map(repr, earlier.time.values()))
         raise InputError(
-            f"There is no time column. The model was trained on a file with {' and '.join(map(repr, earlier.time.values()))}: add it."
+            f"There is no time column, and training had {names}. Add it, or name it with --time."
         )
     return TimeSpec(spec.roles, hint)
 
 
-def find_timing(cells: pl.DataFrame, spec: TimeSpec, earlier: Reading | None) -> Timing:
+def find_timing(cells: pl.DataFrame, options: ReadOptions, earlier: Reading | None) -> Timing:
+    spec = find_time(cells, options) if earlier is None else _saved_spec(cells, options, earlier)
+    if spec is None:
+        return Timing()
     parsed = parse_time(cells, spec)
     counted = "count" in spec.roles
     ticks = parsed.values.to_physical()
@@ -82,7 +90,7 @@ def find_timing(cells: pl.DataFrame, spec: TimeSpec, earlier: Reading | None) ->
     zone = _zone(parsed, stamps, kept)
     if earlier is not None and not counted:
         stamps, zone = _on_earlier_clock(stamps, zone, earlier.calendar.zone)
-    return Timing(stamps, kept, zone, counted, parsed.date_order, repairs)
+    return Timing(spec.roles, stamps, kept, zone, parsed.date_order, repairs)
 
 
 def _without_stamps(cells: pl.DataFrame, spec: TimeSpec, lost: pl.Series) -> list[Repair]:
@@ -91,8 +99,8 @@ def _without_stamps(cells: pl.DataFrame, spec: TimeSpec, lost: pl.Series) -> lis
     example = " ".join(map(str, spelled.row(0)))[:60] if len(spelled) else ""
     if len(spelled) > max(1, len(cells) // 100) or lost.all():
         raise InputError(
-            f"{int(lost.sum()):,} rows have a time that cannot be read, such as {example!r} in {spec.columns[0]!r}. "
-            "Write all times one way, like 2024-01-05 13:30, or check --time and --date-order."
+            f"{int(lost.sum()):,} rows have a time that cannot be read, such as {example!r} in "
+            f"{spec.columns[0]!r}. Write times like 2024-01-05 13:30, or check --time and --date-order."
         )
     if empty > len(cells) // 3:
         raise InputError(

@@ -24,22 +24,20 @@ def settle_values(
     cells: pl.DataFrame, names: list[str], options: ReadOptions, earlier: Reading | None
 ) -> Values:
     """Numbers as Float64 with their missing codes null, and everything else as text."""
-    values = Values()
+    values, all_names = Values(), cells.columns
     for name in names:
         column = cells[name]
-        kind = (earlier and earlier.columns.get(name)) or kind_of_column(column)
-        if kind == "text":
+        if (earlier.columns[name] if earlier else kind_of_column(column)) == "text":
             values.columns.append(as_text(column))
             continue
-        column = _as_number(column, values.repairs)
-        marks = marks_for(name, cells.columns, options)
-        codes = marks.missing_numbers.union(earlier.codes.get(name, ()) if earlier else ())
-        column = _without(column, sorted(codes), values.repairs)
+        marks = marks_for(name, all_names, options)
+        codes = sorted(marks.missing_numbers.union(earlier.codes.get(name, ()) if earlier else ()))
+        column = _without(_as_number(column, values.repairs), codes, values.repairs)
         found = find_codes(column, cells, marks, earlier.ranges.get(name) if earlier else None)
         column = _without(column, found, values.repairs)
         values.columns.append(column)
         if codes or found:
-            values.codes[name] = tuple(sorted({*codes, *found}))
+            values.codes[name] = (*codes, *found)
         if isinstance(low := column.min(), float) and isinstance(high := column.max(), float):
             values.ranges[name] = (low, high)
     return values

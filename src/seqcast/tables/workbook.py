@@ -6,6 +6,7 @@ import re
 import zipfile
 import zlib
 from dataclasses import replace
+from functools import partial
 
 import fastexcel
 import polars as pl
@@ -19,6 +20,9 @@ from seqcast.tables.options import Origin, Repair, repaired
 
 # Without a handler, Python prints the library's note on each empty column.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
+
+# Marks what the library adds to empty and repeated names. A workbook cannot hold this character.
+_ADDED = "\x1f"
 
 
 def read_workbook(data: bytes, origin: Origin, usual_sheet: str | None) -> tuple[Grid, list[Repair]]:
@@ -71,26 +75,44 @@ def _check_size(data: bytes) -> None:
                     limits.SHEET_CELLS,
                     columns * int(corner[2]),
                     what,
-                    f"Delete stray cells, or {advice.lower()}",
+                    f"{advice} Or delete its stray cells.",
                 )
 
 
 def _read_sheet(book: fastexcel.ExcelReader, origin: Origin) -> tuple[Grid, float]:
-    """The sheet, and how much it looks like the data. Its top is read as text, and the rest keeps its types."""
-    name = origin.sheet or ""
-    top = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=SAMPLE_ROWS, dtypes="string")
-    limits.check_columns(top.width)
-    rows = [[cell or "" for cell in row] for row in top.to_polars().iter_rows()]
+    """The sheet, and how much it looks like the data. A plain one is parsed only once."""
+    load = partial(book.load_sheet, origin.sheet or "", schema_sample_rows=None)
+    sheet = load(header_row=0, skip_rows=0, duplicate_column_separator=_ADDED, unnamed_column_prefix=_ADDED)
+    limits.check_columns(sheet.width)
+    frame = pl.DataFrame([_narrow(column) for column in sheet.to_polars()])
+    top = frame.head(SAMPLE_ROWS).cast(pl.String).fill_null("")
+    rows = [[name.partition(_ADDED)[0] for name in frame.columns], *map(list, top.iter_rows())]
     layout = find_layout(rows)
-    frame = pl.DataFrame()
-    if layout.first_data < len(rows):
-        body = book.load_sheet(name, header_row=None, skip_rows=layout.first_data, schema_sample_rows=None)
-        frame = pl.DataFrame([_narrow(column) for column in body.to_polars()])
-    header = [""] * frame.width if layout.header is None else rows[layout.header][: frame.width]
+    if layout.first_data >= len(rows):
+        frame = pl.DataFrame()
+    elif layout.first_data != 1:
+        below = load(header_row=None, skip_rows=layout.first_data)
+        frame = pl.DataFrame([_narrow(column) for column in below.to_polars()])
+    if any(map(_is_rounded, frame)):
+        exact = load(header_row=None, skip_rows=layout.first_data, dtypes="float").to_polars()
+        frame = pl.DataFrame([_with_all_digits(*pair) for pair in zip(frame, exact, strict=True)])
+    header = [""] * frame.width if layout.header is None else rows[layout.header]
     origin = replace(origin, header_row=None if layout.header is None else layout.header + 1)
-    merit = len(frame) * layout.data_rows / max(len(rows), 1) * (top.visible == "visible" or 0.01)
+    merit = len(frame) * layout.data_rows / len(rows) * (1 if sheet.visible == "visible" else 0.01)
     merit *= 1 if layout.key_kind is Kind.DATE else 0.4
     return Grid(frame, header, layout, origin, layout.first_data + 1), merit
+
+
+def _is_rounded(column: pl.Series) -> bool:
+    """Numbers that share a column with words come as text, with nine decimals at most."""
+    return column.dtype == pl.String and bool(column.str.contains(r"^-?(0|\d+\.\d{8,9})$").any())
+
+
+def _with_all_digits(column: pl.Series, exact: pl.Series) -> pl.Series:
+    if not _is_rounded(column):
+        return column
+    differs = column.cast(pl.Float64, strict=False) != exact
+    return exact.cast(pl.String).zip_with(differs.fill_null(False), column).alias(column.name)
 
 
 def _narrow(column: pl.Series) -> pl.Series:

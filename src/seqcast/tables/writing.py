@@ -11,7 +11,7 @@ from seqcast.tables.names import FORMULA_START
 
 
 def write_csv(frame: pl.DataFrame, target: str | os.PathLike[str] | IO[bytes] | IO[str]) -> None:
-    """Write to a path or an open file. Stamps of a daily or slower series are of type Date, and so have no clock."""
+    """Write to a path or an open file. A daily or slower series has stamps of type Date, and so no clock."""
     if isinstance(target, str | os.PathLike):
         with Path(target).open("wb") as file:
             return write_csv(frame, file)
