@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from seqcast.report import style, words
+from seqcast.report import learning_charts, style, words
 from seqcast.report.style import BLUE, GREY, INK, ORANGE, Figure
 from seqcast.tables import Timeline
 
@@ -65,6 +65,10 @@ def coverage(result: Backtest) -> Figure:
     )
 
 
+def importance(result: Backtest) -> Figure:
+    return learning_charts.importance(result.importance, "error", "+z,.1%")
+
+
 def skill_by_series(result: Backtest) -> Figure:
     skills = result.by_series["skill"].drop_nulls().to_numpy()
     counts = np.histogram(skills.clip(-1, 1), SKILL_EDGES)[0]
@@ -85,7 +89,7 @@ def skill_by_series(result: Backtest) -> Figure:
     return style.figure(
         traces,
         260,
-        xaxis=style.axis(title, tickformat="+.0%", zeroline=True, zerolinecolor=INK),
+        xaxis=style.axis(title, tickformat=".0%", zeroline=True, zerolinecolor=INK),
         yaxis=style.axis("Series", **({"dtick": 1} if counts.max() < 6 else {})),
         barmode="overlay",
     )
@@ -116,7 +120,8 @@ def attention_map(attention: Attention, timeline: Timeline, gap: int) -> Figure:
         "y": (ahead + 0.5) * scale,
         "z": attention.weights.astype(float).round(4).tolist(),
         "zmin": 0,
-        "zmax": float(attention.weights.max()),
+        # Even attention is then pale all over, and only a real preference is dark.
+        "zmax": max(float(attention.weights.max()), min(3 / len(attention.lags), 1)),
         "colorscale": style.BLUES,
         "colorbar": {"thickness": 10, "outlinewidth": 0, "tickformat": ".1~%"},
         "hovertemplate": "%{z:.1%}<extra></extra>",

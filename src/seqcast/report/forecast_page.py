@@ -38,17 +38,17 @@ ROLES = {
     "seq2seq": "an encoder and decoder",
     "transformer": "a transformer network",
     "pretrained": "a pretrained network",
-    "last_value": "the last reading, repeated",
-    "last_week": "the readings of {longest} before",
-    "last_season": "the readings of {season} before",
-    "usual_value": "the usual level for that time",
+    "last_value": "same as the last reading",
+    "last_week": "same as {longest} before",
+    "last_season": "same as {season} before",
+    "usual_value": "typical for that time",
 }
 SCORES = {
     "mae": ("MAE", ""),
     "rmse": ("RMSE", ""),
     "mase": ("MASE", ".3f"),
-    "smape": ("sMAPE %", ".1f"),
-    "mape": ("MAPE %", ",.1f"),
+    "smape": ("sMAPE\xa0%", ".2f"),
+    "mape": ("MAPE\xa0%", ",.2f"),
     "mae_of_capacity": ("MAE of capacity", ".1%"),
 }
 
@@ -56,7 +56,7 @@ SCORES = {
 def backtest_page(result: Backtest, command: str | None, packer: Packer) -> Page:
     lines = Lines(result.table, result.tested.fitted.predictor.layout)
     coming, tested = Forecasts.of(lines, result.forecast), Forecasts.of(lines, result.predictions)
-    picker = Picker.of(packer, coming, tested)
+    picker, histories = Picker.of(packer, coming, tested), result.tested.histories
     parts = [
         _coming(lines, picker, result.forecast.is_empty(), result.notices),
         _test(tested),
@@ -65,7 +65,7 @@ def backtest_page(result: Backtest, command: str | None, packer: Packer) -> Page
         _errors(result, lines),
         forecast_reasons.inputs(result),
         forecast_reasons.attention(result),
-        sections.training(result.tested),
+        sections.training(histories, {name: result.tested.summary(name) for name in histories}),
         sections.data(result.model.describe(), result.repairs, result.notices),
         sections.repeat(command or _python_call(result, tested)),
     ]
@@ -109,15 +109,21 @@ def _opening(result: Backtest, tested: Forecasts) -> Opening:
     blocks: list[Block] = [
         Text(result.sentence),
         Small(
-            f"“{words.spaced(verdict.baseline).capitalize()}” means {_role(verdict.baseline, lines)}. It was the "
-            f"best of {len(result.baselines)} simple guesses, or baselines, over "
-            f"{words.counted(len(tested.cutoffs), 'test forecast')} of data that the model had not seen."
+            f"“{words.spaced(verdict.baseline).capitalize()}” means “{_role(verdict.baseline, lines)}”. "
+            f"It was the best of {len(result.baselines)} simple guesses, and is the baseline to beat. "
+            f"The test was {words.counted(len(tested.cutoffs), 'forecast')} of data that the model had not seen."
         ),
     ]
     if result.echoes_last_value:
         text = (
             "This forecast does little more than repeat the last value. On a chart it will seem to follow "
             "the readings closely, but it follows them late, and does not foresee a change."
+        )
+        blocks.append(Note(text))
+    elif verdict.baseline == "last_value" and not verdict.beats_baseline:
+        text = (
+            "Do not be swayed by how closely the test chart follows the readings: "
+            "repeating the last value would look as good."
         )
         blocks.append(Note(text))
     if "pretrained" in result.tested.weights:
@@ -139,7 +145,7 @@ def _opening(result: Backtest, tested: Forecasts) -> Opening:
             f"{abs(verdict.skill):.1%}", f"{'less' if verdict.skill >= 0 else 'more'} error than the baseline"
         ),
         *errors,
-        Tile(words.formatted(ours["coverage_80"], ".0%"), "of readings fell in the 80% range"),
+        Tile(words.formatted(ours["coverage_80"], ".0%"), "fell within the 80% range"),
     ]
     return Opening(*sections.headline(verdict, "the forecast"), blocks, tiles)
 
@@ -149,7 +155,9 @@ def _coming(lines: Lines, picker: Picker, is_empty: bool, notices: Sequence[str]
         reasons = [notice for notice in notices if notice.startswith("There is no coming forecast")]
         return Section("What comes next", [*map(Note, reasons), *picker.omissions()])
     ahead = words.duration(lines.table.timeline, lines.layout.ahead)
-    text = Text(f"The latest readings, and the forecast up to {ahead} after them. {RANGES}")
+    text = Text(
+        f"The readings up to the cutoff, where the data ends, and the forecast up to {ahead} later. {RANGES}"
+    )
     return Section("What comes next", [text, SeriesChart("forecast"), *picker.omissions()])
 
 
@@ -214,8 +222,8 @@ def _scores(result: Backtest, lines: Lines) -> Section:
         else "",
     ]
     text = "Lower is better in every score."
-    if len(result.tested.weights) > 1:
-        text += " Weight is a model's share of the blend. It was settled before the test, and may not follow these scores."
+    if result.name not in result.tested.weights:
+        text += " Weight is a model's share of the blend, which was settled before the test."
     grid = sections.score_grid(scores, roles, result.tested.weights, SCORES)
     return Section("Every model and baseline", [Text(text), grid, Small(" ".join(filter(None, notes)))])
 

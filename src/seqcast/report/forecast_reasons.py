@@ -4,14 +4,17 @@ from seqcast.forecasting.result import Backtest
 from seqcast.report import backtest_charts, sections
 from seqcast.report.blocks import Block, Chart, Note, Section, Small, Text
 
-LITTLE_WEIGHT = 0.15
+EVEN = 1.25
+"""Attention is even if no part gets this many times an equal share."""
 
 
 def inputs(result: Backtest) -> Section:
     blocks = sections.importance(
-        result.importance,
-        "Each input was shuffled in turn, on test data. The more the error rose, the more the forecast relies "
-        "on it. A target's own bar is for its past readings. Inputs that say the same thing can cover for each other.",
+        backtest_charts.importance(result),
+        len(result.importance),
+        "Each input was shuffled in turn among a series' test forecasts. The more the error rose, the more "
+        "the forecast relies on it. The bar of the forecast column itself is for its past readings. "
+        "Inputs that say the same thing can cover for each other.",
     )
     if blocks and result.tested.weights.get("pretrained"):
         blocks.append(Small("This leaves out the pretrained part of the blend."))
@@ -22,21 +25,25 @@ def attention(result: Backtest) -> Section:
     if (found := result.attention) is None:
         return Section("", [])
     timeline, gap = result.table.timeline, result.tested.fitted.predictor.layout.gap
+    is_even = found.weights.max() * len(found.lags) < EVEN
     blocks: list[Block] = [
         Text(
-            f"The {found.member} network weighs each part of the past before it forecasts. These are its mean "
-            "weights in the test. They show where it looked, which is not proof of what mattered."
+            f"The {found.member} network weighs each part of the past before it forecasts. These are its "
+            "mean weights in the test. They show where it looked, which is not proof of what mattered."
         ),
         *map(Note, _doubts(result, found.member)),
-        Chart("lags", backtest_charts.attention_by_lag(found, timeline), "Attention by how long ago"),
         Chart(
-            "attention",
-            backtest_charts.attention_map(found, timeline, gap),
-            "Attention for each part of the forecast",
-            "Darker means more attention."
-            + (" This network looks once for the whole forecast." if len(found.steps) == 1 else ""),
+            "lags",
+            backtest_charts.attention_by_lag(found, timeline),
+            "Attention by how long ago",
+            "It spread its attention evenly: no part of the past stood out." if is_even else "",
         ),
     ]
+    # With one look for the whole forecast, the map would only repeat the bars.
+    if len(found.steps) > 1:
+        figure = backtest_charts.attention_map(found, timeline, gap)
+        title = "Attention for each part of the forecast"
+        blocks.append(Chart("attention", figure, title, "Darker means more attention."))
     return Section("Where the network looked", blocks)
 
 
@@ -45,6 +52,6 @@ def _doubts(result: Backtest, member: str) -> list[str]:
     errors = tested.fitted.trained_on["validation_errors"]
     if tested.histories[member].best_step == 0 or errors.get(member, float("inf")) >= errors.get("linear", 0):
         reasons.append("did not improve on the linear model in validation")
-    if (weight := tested.weights.get(member, 0)) < LITTLE_WEIGHT:
+    if (weight := tested.weights.get(member, 0)) < sections.LITTLE_WEIGHT:
         reasons.append(f"has {f'little weight ({weight:.0%})' if weight else 'no weight'} in the blend")
     return [f"Read little into these charts: this network {', and '.join(reasons)}."] if reasons else []

@@ -8,7 +8,7 @@ from seqcast.report import style
 from seqcast.report.style import BLUE, ORANGE, Figure
 from seqcast.training.history import History
 
-MOST_INPUTS = 15
+MOST_INPUTS = 12
 
 
 def loss(history: History) -> Figure:
@@ -28,5 +28,5 @@ def loss(history: History) -> Figure:
     )
 
 
-def importance(rises: dict[str, float]) -> Figure:
-    return style.ranking(dict(islice(rises.items(), MOST_INPUTS)), "Rise in error when shuffled", "+z.1%")
+def importance(rises: dict[str, float], error: str, spec: str) -> Figure:
+    return style.ranking(dict(islice(rises.items(), MOST_INPUTS)), f"Rise in {error} when shuffled", spec)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -15,9 +15,6 @@ from seqcast.report.style import THEME
 from seqcast.store.atomic import PathLike, atomic_file
 from seqcast.tables import Source
 
-if TYPE_CHECKING:
-    from seqcast.forecasting.result import Backtest
-
 _TEMPLATES = Environment(
     loader=PackageLoader("seqcast.report"),
     autoescape=True,
@@ -27,18 +24,21 @@ _TEMPLATES = Environment(
 )
 
 
-def write_report(result: Backtest, path: PathLike, command: str | None = None) -> None:
-    """Write the page of what `backtest` or `evaluate` returned. It names `command` as the way to repeat the run."""
+def write_report(result: Any, path: PathLike, command: str | None = None) -> None:
+    """Write the page of what `backtest` or `evaluate` returned. `command` is what repeats the run."""
     packer = Packer()
     # Each kind is imported only for its own page: the other's libraries take seconds to load.
     if hasattr(result, "by_step"):
         from seqcast.report.forecast_page import backtest_page
 
         page = backtest_page(result, command, packer)
+    elif hasattr(result, "confusion"):
+        from seqcast.report.track_page import evaluation_page
+
+        page = evaluation_page(result, command)
     else:
-        raise InputError(
-            f"A report needs what seqcast.backtest or seqcast.evaluate returns, not a {type(result).__name__}."
-        )
+        kind = type(result).__name__
+        raise InputError(f"A report needs the result of seqcast.backtest or seqcast.evaluate, not a {kind}.")
     _write(page, packer, path)
 
 
@@ -52,9 +52,14 @@ def write_prediction_report(
 ) -> None:
     """Write the page of what a saved model `predicted` from `source`."""
     packer = Packer()
-    from seqcast.report.forecast_page import prediction_page
+    if hasattr(model, "spec"):
+        from seqcast.report.forecast_page import prediction_page
 
-    page = prediction_page(model, model.read(source, **reading_flags), predicted, notices, packer)
+        page = prediction_page(model, model.read(source, **reading_flags), predicted, notices, packer)
+    else:
+        from seqcast.report.track_page import classes_page
+
+        page = classes_page(model, predicted, notices)
     _write(page, packer, path)
 
 

@@ -46,7 +46,7 @@ class Picker:
         if len(self.entries) == self.total:
             return []
         text = (
-            f"To keep this page small, it draws the {len(self.entries):,} largest of the {self.total:,} series. "
+            f"To stay small, this page draws the {len(self.entries):,} largest of {self.total:,} series. "
             "The scores and the result files cover them all."
         )
         return [Small(text)]
@@ -72,7 +72,10 @@ def _tests(forecasts: Forecasts | None, line: int, sharing: int) -> list[View]:
         shown = series_charts.stretch(forecasts, line, steps)
         caption = ""
         if len(shown) < len(windows):
-            caption = f"This draws {len(shown):,} of {len(windows):,} test forecasts: the latest that fit without overlap."
+            caption = (
+                f"This draws {len(shown):,} of the {len(windows):,} test forecasts: the latest that fit "
+                "on the chart without overlapping. The scores count them all."
+            )
         views.append(View("The test period", series_charts.whole_test(forecasts, line, shown), caption))
     room = min(MOST_CUTOFFS_IN_ALL, MOST_VALUES_IN_CUTOFFS // horizon) // sharing
     count = min(max(room, 1), MOST_CUTOFFS, len(windows))

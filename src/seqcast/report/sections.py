@@ -3,10 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from seqcast.nets.probe import Summary
 from seqcast.report import learning_charts, words
 from seqcast.report.blocks import Block, Bullets, Chart, Code, Facts, Folded, Grid, Row, Section, Small, Text
+from seqcast.report.style import Figure
 from seqcast.training.history import History
 from seqcast.verdict import Verdict
+
+LITTLE_WEIGHT = 0.15
+"""A network with less of the blend than this explains little of the result."""
 
 type Columns = Mapping[str, tuple[str, str]]
 """For each score, its heading and its format."""
@@ -32,7 +37,7 @@ def score_grid(
     """A row for each name in `roles`, of which the first is the chosen model."""
     ours = scores[next(iter(roles))]
     shown = {key: column for key, column in columns.items() if ours.get(key) is not None}
-    is_blend = len(weights) > 1
+    is_blend = next(iter(roles)) not in weights
     rows = [
         [
             words.spaced(name),
@@ -51,24 +56,22 @@ def score_grid(
     return Grid(header, rows, words=2, marked=0)
 
 
-def importance(rises: dict[str, float], explanation: str) -> list[Block]:
-    if not rises:
+def importance(figure: Figure, inputs: int, explanation: str) -> list[Block]:
+    if not inputs:
         return []
-    blocks: list[Block] = [Text(explanation), Chart("importance", learning_charts.importance(rises))]
-    if len(rises) > learning_charts.MOST_INPUTS:
-        blocks.append(Small(f"These are the first {learning_charts.MOST_INPUTS} of {len(rises):,}."))
+    blocks: list[Block] = [Text(explanation), Chart("importance", figure)]
+    if inputs > learning_charts.MOST_INPUTS:
+        blocks.append(Small(f"These are the first {learning_charts.MOST_INPUTS} of {inputs:,}."))
     return blocks
 
 
-def training(model: Any) -> Section:
-    """The loss curves and layers of each of a fitted model's networks."""
-    histories: dict[str, History] = model.histories
+def training(histories: Mapping[str, History], summaries: Mapping[str, Summary]) -> Section:
     charts = [
         Chart(f"loss-{name}", learning_charts.loss(history), name, _stop(history))
         for name, history in histories.items()
         if history.steps
     ]
-    layers = [_layers(name, model.summary(name).rows()) for name in histories]
+    layers = [_layers(name, summary.rows()) for name, summary in summaries.items()]
     explanation = Text(
         "Loss is a network's error as it learns. Validation loss is measured on data that it does not learn "
         "from, so it shows when more training stops helping."

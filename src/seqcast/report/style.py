@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ BLUES = [[0, "#f7fbff"], [0.5, "#6baed6"], [1, "#08306b"]]
 FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Noto Sans", "Noto Sans CJK SC", sans-serif'
 NUMBER = ",.6~r"
 LONGEST_LABEL = 24
+LABEL_WIDTH = 20
 
 _AXIS = {
     "automargin": True,
@@ -59,7 +61,9 @@ def label(text: object, longest: int = LONGEST_LABEL) -> str:
 
 def named_axis(names: Sequence[object], **more: Any) -> dict[str, Any]:
     """Names at 0, 1, 2 and so on. Plotly would take names such as "2024" for numbers, and merge like ones."""
-    return {"tickvals": list(range(len(names))), "ticktext": [label(name) for name in names], **more}
+    wrapped = (wrap(str(name), LABEL_WIDTH) or [""] for name in names)
+    texts = ["<br>".join(map(label, filter(None, [first, " ".join(rest)]))) for first, *rest in wrapped]
+    return {"tickvals": list(range(len(names))), "ticktext": texts, **more}
 
 
 def line(name: str, x: Any, y: Any, color: str, dash: str = "solid", width: float = 2, **more: Any) -> Trace:
@@ -102,7 +106,7 @@ def ranking(values: dict[str, float], title: str, spec: str) -> Figure:
     }
     return figure(
         [bars],
-        70 + 28 * len(values),
+        70 + 32 * len(values),
         xaxis=axis(title, showticklabels=False, ticks="", range=[low - room * (low < 0), high + room]),
         yaxis=named_axis([*values], autorange="reversed", showgrid=False, ticklabelstandoff=6),
         margin={"t": 8},
