@@ -94,7 +94,8 @@ def _convert(value: Any, annotation: Any) -> Any:
     elif kind is Literal and text in args:
         return text
     elif kind is tuple:
-        items = list(value) if isinstance(value, list | tuple) else text.strip("[]()").split(",")
+        is_listed = isinstance(value, Iterable) and not isinstance(value, str)
+        items = list(value) if is_listed else text.strip("[]()").removesuffix(",").split(",")
         if 0 < len(items) <= MOST_LIST_ITEMS:
             return tuple(_convert(item, args[0]) for item in items)
     elif kind is bool and text in ("true", "false", "yes", "no", "1", "0"):

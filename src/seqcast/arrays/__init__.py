@@ -1,0 +1,1 @@
+"""The scikit-learn estimators, which learn from plain arrays."""

@@ -1,0 +1,4 @@
+import pytest
+
+for library in ("onnx", "onnxruntime", "onnxscript"):
+    pytest.importorskip(library, reason="the onnx extra is not installed")
