@@ -189,3 +189,15 @@ def test_long_periods_are_named_by_their_last_day():
     assert table_of(days, resample="1w").frame["time"][0] == dt.date(2024, 1, 7)
     assert table_of(days, resample="1mo").frame["time"][1] == dt.date(2024, 2, 29)
     assert table_of(days, resample="1q").frame["time"][0] == dt.date(2024, 3, 31)
+
+
+def test_opening_hours_in_utc_follow_daylight_saving():
+    bars = pd.to_datetime([f"{day.date()} {hour}:30" for day in MARKET for hour in range(9, 16)])
+    table = table_of(bars.tz_localize("America/New_York").tz_convert("UTC"))
+    assert (np.diff(table.positions) == 1).all()
+    assert coming(table) == [pd.Timestamp("2024-10-01 13:30Z")]
+
+
+def test_one_week_of_bars_goes_on_on_monday():
+    bars = pd.to_datetime([f"{day.date()} {hour}:30" for day in MARKET[:5] for hour in range(9, 16)])
+    assert coming(table_of(bars)) == [pd.Timestamp("2024-01-08 09:30")]

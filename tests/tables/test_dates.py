@@ -96,3 +96,19 @@ def test_one_bad_or_stray_stamp_is_dropped_and_counted():
 def test_many_bad_stamps_stop():
     with pytest.raises(InputError, match=r"5 rows .* 'soon'"):
         read_table(pl.DataFrame({"date": days(50) + ["soon"] * 5, "x": 1.0}))
+
+
+def test_a_span_stands_for_its_start():
+    assert stamps(date=["15.01.2024 06:00 - 15.01.2024 07:00"]) == [dt.datetime(2024, 1, 15, 6)]
+    assert stamps(date=["2024-01-15/2024-01-21"]) == [dt.datetime(2024, 1, 15)]
+
+
+def test_years_of_two_digits_stay_in_one_run():
+    found = stamps(date=[f"Jan-{year % 100:02}" for year in range(1940, 2024)])
+    assert [stamp.year for stamp in found] == list(range(1940, 2024))
+
+
+def test_numbered_periods_of_a_day():
+    assert stamps(date=["2024-01-15"] * 48, SettlementPeriod=range(1, 49))[3] == dt.datetime(
+        2024, 1, 15, 1, 30
+    )

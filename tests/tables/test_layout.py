@@ -155,3 +155,7 @@ def test_dates_along_the_header_become_rows(saved, form):
 def test_a_decimal_past_the_header_on_every_row_is_refused(saved):
     with pytest.raises(InputError, match="more cells"):
         read_table(saved([HEADER, *(f"{row},0.25" for row in ROWS)]))
+
+
+def test_names_parted_by_tabs_above_data_parted_by_commas(saved):
+    assert read_table(saved(["A share", "  date\t  a\t  b", *ROWS])).frame.columns == ["time", "a", "b"]

@@ -188,3 +188,11 @@ def test_a_renamed_time_column_can_be_named():
 def test_ids_that_look_alike_are_pointed_out():
     table = read_table(panel(city=["Oslo", "OSLO"]), ReadOptions(id=("city",)))
     assert "'OSLO' and 'Oslo'" in table.notices[0]
+
+
+def test_ids_left_empty_by_merged_cells_stop():
+    frame = panel(city=["Oslo", "Bergen"]).with_columns(
+        pl.when(pl.col("city").is_first_distinct()).then("city")
+    )
+    with pytest.raises(InputError, match="'city' is empty in most rows"):
+        read_table(frame, ReadOptions(id=("city",)))

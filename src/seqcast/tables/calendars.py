@@ -19,7 +19,7 @@ from seqcast.tables.steps import (
     sampled,
     uneven,
 )
-from seqcast.tables.zones import Zone
+from seqcast.tables.zones import Zone, zone_behind_utc
 
 _SPACINGS: dict[str, type[Spacing]] = {"even": Even, "monthly": Monthly, "sessions": Sessions}
 
@@ -83,6 +83,8 @@ class Observed:
 
 def find_calendar(seen: Observed, zone: Zone | None, holidays: str | None, step: Duration | None) -> Calendar:
     """`step` is given if the stamps were resampled."""
+    if zone is not None and step is None and (zone.name == "UTC" or zone.offsets == (0,)):
+        zone = zone_behind_utc(sampled(seen.stamps)) or zone
     local = seen.stamps if zone is None else zone.local(seen.stamps)
     gaps = gaps_within(local, seen.starts)
     is_regular = True

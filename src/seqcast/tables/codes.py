@@ -16,11 +16,13 @@ _FILL_VALUE = 1e30
 _MOST_CODES = 4
 
 
-def find_codes(column: pl.Series, cells: pl.DataFrame, marks: Marks, known: Range | None) -> list[float]:
+def find_codes(
+    column: pl.Series, witnesses: list[pl.Series], marks: Marks, known: Range | None
+) -> list[float]:
     """The column's extremes that are customary codes and lie far from its real values.
 
     `known` is the range of real values in the file that a model was trained on. Zero is a code only where its
-    rows are missing in another column of `cells`.
+    rows are missing in one of the `witnesses`: the columns that have missing cells.
     """
     codes: list[float] = []
     real = column
@@ -29,7 +31,7 @@ def find_codes(column: pl.Series, cells: pl.DataFrame, marks: Marks, known: Rang
             if (known and known[0] <= extreme <= known[1]) or extreme in marks.real_numbers:
                 break
             is_zero = is_low and extreme == 0
-            if not (_marked_elsewhere(column, cells) if is_zero else _is_customary(extreme)):
+            if not (_marked_elsewhere(column, witnesses) if is_zero else _is_customary(extreme)):
                 break
             rest = real.filter(real != extreme)
             # Two codes in one column must not hide each other.
@@ -69,8 +71,7 @@ def _is_far(code: float, real: np.ndarray, is_low: bool) -> bool:
     return bool(gap > 10 * np.median(spacings))
 
 
-def _marked_elsewhere(column: pl.Series, cells: pl.DataFrame) -> bool:
-    witnesses = [other for other in cells if other.has_nulls() and other.name != column.name]
+def _marked_elsewhere(column: pl.Series, witnesses: list[pl.Series]) -> bool:
     if not witnesses:
         return False
     zero = (column == 0).fill_null(False)

@@ -19,6 +19,8 @@ DATE_THEN_CLOCK = (
     r"|(?P<whole>\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{8})[\s_t:-]+(?P<bare>\d.*)"
     r"|(?P<chinese>.*日)(?P<close>[上下\d].*))$"
 )
+# A span from one date to another stands for its start.
+SPAN = r"^(.{8,}?)(?:\s+(?:-|–|to)\s+|\s*[~至]\s*|/)(?:\d{4}[-./]\d\d?[-./]\d|\d\d?[-./]\d\d?[-./]\d\d).*$"
 
 _MONTH_NAMES = (
     "january jan januar janvier janv enero ene janeiro gennaio gen januari",
@@ -64,7 +66,7 @@ def looks_like_date(text: str) -> bool:
     """Whether text that is not a plain number is a date, with or without a clock."""
     if len(text) > 64:
         return False
-    text = text.strip().lower()
+    text = re.sub(SPAN, r"\1", text.strip().lower())
     if match := _SPLIT.match(text):
         text = match["date"] or match["whole"] or match["chinese"]
     return any(parse_day(text, order) is not None for order in ("dmy", "mdy", "ymd"))

@@ -120,7 +120,13 @@ def _split(text: str, separator: str) -> _Sample:
                 break
             rows.append([])
             lines.append(line)
-    return _Sample(separator, rows, [*lines, line], find_layout(rows))
+    layout = find_layout(rows)
+    # Some exports part their names with tabs, whatever parts their data.
+    if layout.header is None and layout.first_data and len(above := rows[layout.first_data - 1]) == 1:
+        names = above[0].split("\t")
+        if len(names) == len(rows[layout.first_data]) > 1:
+            rows[layout.first_data - 1], layout = names, replace(layout, header=layout.first_data - 1)
+    return _Sample(separator, rows, [*lines, line], layout)
 
 
 def _choose_separator(head: str) -> tuple[_Sample, str | None]:

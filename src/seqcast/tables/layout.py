@@ -122,7 +122,7 @@ def _best_header(
         units = sum(_UNIT.fullmatch(name) is not None for name in names if len(name) < 20)
         time_words = [len(name.split()) for name in names if len(name) < 30 and is_time_name(name)]
         names_time = 1 + 0.5 / min(time_words) if time_words else 0
-        values = min(kinds[index].count(Kind.DATE), 1) + min(0.1 * kinds[index].count(Kind.NUMBER), 1)
+        values = 2 * (Kind.DATE in kinds[index]) + min(0.1 * kinds[index].count(Kind.NUMBER), 1)
         return min(len(names), widest) - 0.75 * units - values + names_time, index
 
     # A header may leave its first cell empty, as pandas does above an index.

@@ -15,6 +15,11 @@ def find_notices(table: Table) -> tuple[str, ...]:
         if table.reading.time
         else "No time column was found, so each row is one step, in the file's order.",
         *(_twins(frame[name].gather(table.series_starts[:-1])) for name in table.reading.id_widths),
+        *(
+            f"Rows without {name!r} are a series of their own."
+            for name in table.reading.id
+            if frame[name].has_nulls()
+        ),
         *(_stuck(frame[name], frame["time"], shortest) for name in table.reading.ranges),
     ]
     return tuple(notice for notice in notices if notice)

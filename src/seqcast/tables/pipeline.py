@@ -62,6 +62,7 @@ def build_table(
     names, options = _value_names(frame, options, wanted, tuple(timing.roles.values()))
     values = settle_values(frame, names, options, earlier)
     ids = [settle_id(frame[name], cells.origin.encoding is not None, earlier) for name in options.id]
+    _check_ids_filled(ids)
     settled = {column.name: column for column in (*ids, *values.columns)}
     kept = pl.DataFrame(
         [settled[name] for name in (earlier.order if earlier else frame.columns) if name in settled]
@@ -125,6 +126,12 @@ def _value_names(
     if not names:
         raise InputError("The table has no column of values beside its time. Check its separator and header.")
     return names, replace(options, angle=tuple(name for name in angles if name in names))
+
+
+def _check_ids_filled(ids: list[pl.Series]) -> None:
+    """Merged cells leave an id on a series' first row only, and the rest would be averaged as one series."""
+    if ids and all(column.null_count() * 2 > len(column) for column in ids):
+        raise InputError(f"The id {ids[0].name!r} is empty in most rows. Fill it in on every row.")
 
 
 def _has_reading(columns: list[pl.Series]) -> Flags | None:

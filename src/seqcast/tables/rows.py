@@ -142,4 +142,4 @@ def count_gaps(rows: Rows, positions: Ints, calendar: Calendar) -> list[Repair]:
         limits.refuse_above(
             limit, steps, what, "Mend any stray stamps, or choose a longer step with --resample."
         )
-    return repaired(steps - len(positions), "step(s) without a row left as gaps, which are never scored")
+    return repaired(steps - len(positions), "step(s) without a row treated as missing, and never scored")

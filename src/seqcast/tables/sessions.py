@@ -40,13 +40,16 @@ def find_sessions(ticks: Ints, step: int, is_regular: bool, holidays: str | None
     week = _find_week(days, np.minimum(np.searchsorted(slots, clocks), len(slots) - 1), len(slots))
     if is_regular and len(slots) * step == DAY and set(week) == {(0, len(slots))}:
         return None
+    # Bars of a single week show no weekend, but closed nights mean that there is one.
+    if days[-1] - days[0] < 5 and weekday_of(days).max() < 5:
+        week = (*week[:5], (0, 0), (0, 0))
     first = int(days[0])
     return Sessions(step, tuple(slots.tolist()), week, first, first, first - 1, holidays=holidays)
 
 
 def _find_slots(clocks: Ints, day_count: int, step: int, is_regular: bool) -> Ints | None:
     slots, counts = np.unique(clocks, return_counts=True)
-    recurring = day_count >= 3 and counts[counts >= 0.5 * day_count].sum() >= 0.7 * len(clocks)
+    recurring = counts[counts >= max(2, 0.5 * day_count)].sum() >= 0.7 * len(clocks)
     if not is_regular:
         return slots if recurring and step < DAY and len(slots) > 1 else None
     whole_day = np.arange(slots[0] % step, DAY, step)

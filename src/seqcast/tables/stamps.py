@@ -7,7 +7,7 @@ import polars as pl
 
 from seqcast.errors import InputError
 from seqcast.tables.clocks import parse_clock
-from seqcast.tables.dates import DATE_THEN_CLOCK, parse_day
+from seqcast.tables.dates import DATE_THEN_CLOCK, SPAN, parse_day
 from seqcast.tables.durations import DAY, HOUR, MINUTE, SECOND, Ints, commonest, month_of, spell
 from seqcast.tables.options import DATE_ORDERS
 
@@ -70,6 +70,8 @@ def _from_plain_text(text: pl.Series) -> pl.Series | None:
 
 def _from_any_text(text: pl.Series, hint: DateHint) -> Stamps:
     lower = text.str.strip_chars().str.to_lowercase()
+    if lower.head(20).str.contains(SPAN).any():
+        lower = lower.str.replace(SPAN, "$1")
     parts = lower.str.extract_groups(DATE_THEN_CLOCK).struct.unnest()
     dates, clocks = parts.select(
         pl.coalesce("date", "whole", "chinese", lower), pl.coalesce("clock", "bare", "close")
@@ -96,7 +98,20 @@ def _days(dates: pl.Series, hint: DateHint) -> tuple[pl.Series, str | None]:
     if not readings["dmy"] == readings["mdy"] == readings["ymd"]:
         order = hint.order or _choose_order(texts, readings, hint)
     days = pl.Series(readings[order or "ymd"], dtype=pl.Int64)
+    if not distinct.str.contains(r"\d{4}").any():
+        days = _in_one_run(days)
     return dates.replace_strict(distinct, days, default=None, return_dtype=pl.Int64), order
+
+
+def _in_one_run(days: pl.Series) -> pl.Series:
+    """Years of two digits from 40 to 64 are 1940 to 1964: the century turns at their widest gap."""
+    known = np.unique(days.drop_nulls().to_numpy())
+    gaps = np.diff(known)
+    if len(known) < 3 or gaps.max() <= 36_525 - (known[-1] - known[0]):
+        return days
+    dates = days.cast(pl.Date)
+    is_late = (days > known[gaps.argmax()]).fill_null(False)
+    return dates.dt.offset_by("-100y").zip_with(is_late, dates).cast(pl.Int64)
 
 
 def _choose_order(texts: list[str], readings: dict[str, list[int | None]], hint: DateHint) -> str:

@@ -8,7 +8,7 @@ import polars as pl
 from seqcast.errors import InputError
 from seqcast.tables.clocks import clock_ticks, is_spelled_clock, is_spreadsheet_clock
 from seqcast.tables.dates import looks_like_date
-from seqcast.tables.durations import DAY
+from seqcast.tables.durations import DAY, HOUR
 from seqcast.tables.names import is_time_name, match_column, words
 from seqcast.tables.options import ReadOptions
 from seqcast.tables.stamps import DateHint, Stamps, as_datetime, join_clock, parse_stamps
@@ -22,6 +22,9 @@ _NUMERIC_TIME_NAME = re.compile(
     r"|.*(日期|年月).*|年份?|年度|月份|时间|時間|时间戳"
     r"|(time|ts|ds|dt|t|utc|period|day|month|year|datum|zeit|fecha|jahr|yyyymm|yyyymmdd)( (s|ms|utc|id))?"
 )
+_SLOT_NAME = re.compile(r"(.* )?(period|interval|slot)( id| no)?|时段|时点")
+# Power markets number the parts of a day from 1.
+_SLOT_ROLES = {f"period of {count}": DAY // count for count in (24, 48, 96, 144, 288)}
 _SAMPLE = 200
 
 
@@ -64,8 +67,14 @@ def parse_time(frame: pl.DataFrame, spec: TimeSpec) -> Stamps:
     stamps = Stamps(join_parts(columns)) if "year" in columns else parse_stamps(columns["stamp"], spec.hint)
     if "clock" in columns:
         return join_clock(stamps.values, *clock_ticks(columns["clock"]), stamps.date_order)
-    if "hour" in columns and "stamp" in columns:
-        ticks = stamps.values.cast(pl.Int64) + hours_as_ticks(columns)
+    if {"stamp", "hour"} <= set(columns) or set(columns) & set(_SLOT_ROLES):
+        slot = next((role for role in columns if role in _SLOT_ROLES), None)
+        clock = (
+            (columns[slot].cast(pl.Int64, strict=False) - 1) * _SLOT_ROLES[slot]
+            if slot
+            else hours_as_ticks(columns)
+        )
+        ticks = stamps.values.cast(pl.Int64) + clock
         return Stamps(as_datetime(ticks), None, stamps.date_order)
     return stamps
 
@@ -166,7 +175,8 @@ def _find_clock(sample: pl.DataFrame, roles: dict[str, str]) -> dict[str, str]:
         name for name in rest.columns if _CLOCK_NAME.search(words(name)) or words(name) in ("hour", "hr")
     ]
     spelled = [name for name in rest.columns if is_spelled_clock(rest[name])]
-    if not (hours or named or spelled):
+    slots = _find_slots(rest)
+    if not (hours or named or spelled or slots):
         return {}
     ticks = _loose_ticks(sample, roles).drop_nulls()
     if (ticks % DAY != 0).any():
@@ -181,6 +191,16 @@ def _find_clock(sample: pl.DataFrame, roles: dict[str, str]) -> dict[str, str]:
         is_plain = name in spelled and _CLOCK_NAME.fullmatch(words(name))
         if (repeats or is_plain) and clock.count() and clock.count() >= 0.9 * rest[name].count():
             return {"clock": name}
+    return slots if repeats else {}
+
+
+def _find_slots(sample: pl.DataFrame) -> dict[str, str]:
+    for column in sample:
+        if column.dtype.is_integer() and _SLOT_NAME.fullmatch(words(column.name)) and column.min() == 1:
+            # The day on which daylight saving ends has an hour more.
+            for role, length in _SLOT_ROLES.items():
+                if column.max() in (DAY // length, (DAY + HOUR) // length):
+                    return {role: column.name}
     return {}
 
 

@@ -11,6 +11,9 @@ from seqcast.tables.numbers import count_unreadable, parse_numbers
 from seqcast.tables.options import ColumnRepairs, ReadOptions
 from seqcast.tables.reading import Reading
 
+# Keeps the search for suspended days linear in the number of columns.
+_MOST_WITNESSES = 12
+
 
 @dataclass
 class Values:
@@ -25,6 +28,7 @@ def settle_values(
 ) -> Values:
     """Numbers as Float64 with their missing codes null, and everything else as text."""
     values, all_names = Values(), cells.columns
+    witnesses = [column for column in cells if column.has_nulls()][:_MOST_WITNESSES]
     for name in names:
         column = cells[name]
         if (earlier.columns[name] if earlier else kind_of_column(column)) == "text":
@@ -33,7 +37,7 @@ def settle_values(
         marks = marks_for(name, all_names, options)
         codes = sorted(marks.missing_numbers.union(earlier.codes.get(name, ()) if earlier else ()))
         column = _without(_as_number(column, values.repairs), codes, values.repairs)
-        found = find_codes(column, cells, marks, earlier.ranges.get(name) if earlier else None)
+        found = find_codes(column, witnesses, marks, earlier.ranges.get(name) if earlier else None)
         column = _without(column, found, values.repairs)
         values.columns.append(column)
         if codes or found:

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from seqcast.tables.durations import HOUR, Ints
+from seqcast.tables.durations import DAY, HOUR, Ints
+
+# One zone for each widespread rule of daylight saving, and London for stamps at its midnight.
+_SUMMER_TIME_ZONES = ("America/New_York", "Europe/Berlin", "Europe/London", "Australia/Sydney")
 
 
 @dataclass(frozen=True)
@@ -48,3 +51,17 @@ class Zone:
             return self
         kept = sum(start < newer.starts[0] for start in self.starts)
         return Zone(None, self.starts[:kept] + newer.starts, self.offsets[:kept] + newer.offsets)
+
+
+def zone_behind_utc(utc: Ints) -> Zone | None:
+    """Opening hours in UTC move twice a year. Give the zone in which they stand still, if any."""
+
+    def scatter(name: str) -> tuple[int, bool]:
+        clocks = np.unique(Zone(name).local(utc) % DAY)
+        return len(clocks), bool(clocks[0])
+
+    in_utc = scatter("UTC")[0]
+    if not 1 < in_utc <= len(utc) // 10:
+        return None
+    best = min(_SUMMER_TIME_ZONES, key=scatter)
+    return Zone(best) if scatter(best)[0] < in_utc else None
