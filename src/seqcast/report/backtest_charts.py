@@ -20,7 +20,7 @@ def error_by_step(result: Backtest) -> Figure:
     names = errors.columns[1:]
     title = "Mean error, in spreads" if result.is_pooled else "Mean error"
     if layout.horizon == 1:
-        bars = style.ranking({words.spaced(name): errors[name][0] or 0 for name in names}, title, ",.4g")
+        bars = style.ranking({words.spaced(name): errors[name][0] or 0 for name in names}, title, ",.5g")
         bars["data"][0]["marker"] = {"color": [BLUE if name == result.name else GREY for name in names]}
         return bars
     scale, unit = words.time_unit(result.table.timeline, layout.ahead)
@@ -113,7 +113,7 @@ def attention_by_lag(attention: Attention, timeline: Timeline) -> Figure:
 def attention_map(attention: Attention, timeline: Timeline, gap: int) -> Figure:
     edges, axis = _lag_edges(attention, timeline)
     ahead = np.array([0, *(last for _, last in attention.steps)]) + gap
-    scale, unit = words.time_unit(timeline, ahead[-1])
+    scale, unit = words.time_unit(timeline, int(ahead[-1]))
     cells = {
         "type": "heatmap",
         "x": edges,
@@ -133,7 +133,7 @@ def attention_map(attention: Attention, timeline: Timeline, gap: int) -> Figure:
 def _lag_edges(attention: Attention, timeline: Timeline) -> tuple[Any, dict[str, Any]]:
     """Where the patches meet, oldest first, and their axis. The reading at the cutoff lies at 0."""
     lags = np.array([*(oldest for oldest, _ in attention.lags), 0])
-    scale, unit = words.time_unit(timeline, lags[0])
+    scale, unit = words.time_unit(timeline, int(lags[0]))
     edges = (lags - 0.5) * scale
     span = [float(edges[0]), float(edges[-1])]
     return edges, _time_axis(f"{unit}s before the cutoff", edges[0]) | {"range": span}

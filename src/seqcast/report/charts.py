@@ -14,6 +14,7 @@ from seqcast.errors import InputError, unknown_name
 from seqcast.report import backtest_charts, learning_charts, path_chart, series_charts, style, track_charts
 from seqcast.report.series import Forecasts, Lines
 from seqcast.tables.timeline import When
+from seqcast.training.history import History
 
 if TYPE_CHECKING:
     from seqcast.forecasting.explaining import Attention
@@ -91,7 +92,9 @@ def importance(result: Any) -> go.Figure:
 
 
 def loss(result: Any, member: str | None = None) -> go.Figure:
-    """A network's training and validation loss. `result` may also be any fitted model."""
+    """A network's training and validation loss. `result` may also be a fitted model, or its `history`."""
+    if isinstance(result, History):
+        return _shown(learning_charts.loss(result))
     model = getattr(result, "tested", result)
     histories = model.histories if hasattr(model, "histories") else {"network": model.history}
     if not histories:

@@ -111,7 +111,7 @@ def _opening(result: Backtest, tested: Forecasts) -> Opening:
         Small(
             f"“{words.spaced(verdict.baseline).capitalize()}” means “{_role(verdict.baseline, lines)}”. "
             f"It was the best of {len(result.baselines)} simple guesses, and is the baseline to beat. "
-            f"The test was {words.counted(len(tested.cutoffs), 'forecast')} of data that the model had not seen."
+            f"The test was {words.counted(len(tested.cutoffs), 'forecast')} of data new to the model."
         ),
     ]
     if result.echoes_last_value:
@@ -170,7 +170,7 @@ def _test(tested: Forecasts) -> Section:
     start, end = map(tested.lines.moment, _test_span(tested))
     text = (
         f"The data from {start} to {end} was kept back for a test. Each test forecast knew the readings only "
-        "up to its cutoff, as it would in real use. Drag across the chart to zoom, or choose one cutoff."
+        "up to its cutoff, as it would in real use. You can zoom in, or choose one cutoff."
     )
     return Section("Forecasts against what happened", [Text(text), SeriesChart("backtest", "Show")])
 

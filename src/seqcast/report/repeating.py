@@ -7,7 +7,7 @@ from typing import Any
 
 def changed(settings: Any) -> dict[str, Any]:
     """The fields of a dataclass that are not at their defaults, with those of its `options`."""
-    found = {}
+    found: dict[str, Any] = {}
     for field in fields(settings):
         value = getattr(settings, field.name)
         default = field.default if field.default_factory is MISSING else field.default_factory()

@@ -13,7 +13,7 @@ FILLS = {95: "rgba(0,114,178,0.12)", 80: "rgba(0,114,178,0.24)"}
 FEW_POINTS = 60
 LONGEST_HISTORY = 2000
 LONGEST_STRETCH = 10_000
-FIRST_VIEW = 700
+FIRST_VIEW = 360
 """Steps of a long test period that are in view at first."""
 
 
@@ -58,11 +58,10 @@ def whole_test(forecasts: Forecasts, line: int, windows: NDArray[np.int64]) -> F
         forecast = style.dotted(forecast)
     measured = lines.readings(line, first - max(FEW_POINTS // 2 - len(times), 0), last)
     axes, in_view = _axes(lines, line), max(FIRST_VIEW if layout.horizon > 1 else 120, 3 * layout.horizon)
+    if len(times) > FEW_POINTS:
+        axes["xaxis"]["rangeslider"] = {"visible": True, "thickness": 0.1, "bgcolor": "#eef1f4"}
     if len(times) > 1.5 * in_view:
-        axes["xaxis"] |= {
-            "range": [_plain(times[-in_view]), _plain(times[-1])],
-            "rangeslider": {"visible": True, "thickness": 0.1, "bgcolor": "#fafbfc"},
-        }
+        axes["xaxis"]["range"] = [_plain(times[-in_view]), _plain(times[-1])]
     return style.figure([*band, _measured(*measured), forecast], 400, **axes)
 
 
@@ -83,7 +82,7 @@ def _band(level: int, times: NDArray[Any], values: dict[str, Floats]) -> list[Tr
     name, color = f"{level}% range", FILLS[level]
     if len(times) == 1:
         return [style.line(name, times.repeat(2), np.append(lower, upper), color, width=14, legendrank=level)]
-    edge = {"width": 0, "legendgroup": name, "legendrank": level}
+    edge: Trace = {"width": 0, "legendgroup": name, "legendrank": level}
     return [
         style.line(
             name,
@@ -115,7 +114,7 @@ def _patches(
     x = times[np.hstack([rows, rows[:, ::-1], rows[:, :1]])]
     lower, upper = values[f"lower_{level}"], values[f"upper_{level}"]
     y = np.hstack([upper[rows], lower[rows[:, ::-1]], np.full((len(rows), 1), np.nan)])
-    fill = {"fill": "toself", "fillcolor": FILLS[level], "hoverinfo": "skip", "legendrank": level}
+    fill: Trace = {"fill": "toself", "fillcolor": FILLS[level], "hoverinfo": "skip", "legendrank": level}
     return style.line(f"{level}% range", x.ravel(), y.ravel(), FILLS[level], width=4 * (horizon == 1), **fill)
 
 

@@ -91,24 +91,32 @@ def ranking(values: dict[str, float], title: str, spec: str) -> Figure:
     """Level bars from the top down, each with its value written as `spec` says."""
     amounts = np.array([*values.values()], dtype=float)
     low, high = amounts.min(initial=0), amounts.max(initial=0)
-    room = 0.3 * (high - low) or 1
+    room = 0.4 * (high - low) or 1
     bars = {
         "type": "bar",
         "orientation": "h",
         "x": amounts,
         "y": np.arange(len(values)),
-        "text": [format(value, spec) for value in values.values()],
-        "textposition": "outside",
-        "cliponaxis": False,
         "hovertext": [label(name, 200) for name in values],
         "hoverinfo": "text",
         "marker": {"color": [BLUE if amount > 0 else GREY for amount in amounts]},
     }
+    figures = {
+        "type": "scatter",
+        "mode": "text",
+        "x": amounts.clip(min=0),
+        "y": bars["y"],
+        "text": [f"\xa0{value:{spec}}" for value in values.values()],
+        "textposition": "middle right",
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+    }
     return figure(
-        [bars],
+        [bars, figures],
         70 + 32 * len(values),
-        xaxis=axis(title, showticklabels=False, ticks="", range=[low - room * (low < 0), high + room]),
-        yaxis=named_axis([*values], autorange="reversed", showgrid=False, ticklabelstandoff=6),
+        xaxis=axis(title, showticklabels=False, ticks="", range=[low, high + room]),
+        yaxis=named_axis([*values], range=[len(values) - 0.4, -0.6], showgrid=False, ticklabelstandoff=6),
         margin={"t": 8},
         bargap=0.35,
+        showlegend=False,
     )

@@ -203,7 +203,6 @@ def _paths(result: Evaluation, kind: str, title: str, drawings: Sequence[Drawing
 def _python_call(result: Evaluation) -> str:
     model = result.model
     roles = {"id" if name == "ids" else name: one for name, one in repeating.changed(model.roles).items()}
-    usual = {"positive": None, "threshold": None, "model": "auto", "settings": {}, "seed": 0}
-    own = {name: getattr(model, name) for name, default in usual.items() if getattr(model, name) != default}
-    asked = roles | own | repeating.changed(model.options)
+    own = {name: getattr(model, name) for name in ("positive", "threshold", "model", "seed")}
+    asked = roles | own | {"settings": model.settings or None} | repeating.changed(model.options)
     return repeating.python_call("TrackClassifier", asked, "evaluate", None, {})

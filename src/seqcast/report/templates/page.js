@@ -3,6 +3,7 @@ const { parts, theme, charts, series } = JSON.parse(document.getElementById("fig
 const isTouch = matchMedia("(pointer: coarse)").matches;
 const config = {
   responsive: true,
+  displayModeBar: isTouch ? false : "hover",
   displaylogo: false,
   showTips: false,
   modeBarButtons: [["zoomIn2d", "zoomOut2d", "autoScale2d", "toImage"]],
@@ -78,8 +79,10 @@ addEventListener("afterprint", () => fitToPaper(false));
 
 (async () => {
   for (const figure of seriesFigures) await showSeries(figure);
-  // The top of the page is painted before the rest is drawn.
-  await new Promise((resume) => setTimeout(resume));
-  for (const [name, packed] of Object.entries(charts)) await draw(document.getElementById(`chart-${name}`), packed);
+  for (const [name, packed] of Object.entries(charts)) {
+    // The page can be read and scrolled between one chart and the next.
+    await new Promise((resume) => setTimeout(resume));
+    await draw(document.getElementById(`chart-${name}`), packed);
+  }
   document.body.dataset.drawn = "true";
 })();
