@@ -18,6 +18,7 @@ from seqcast.tables.numbers import clean_text, decimal_mark, type_column, withou
 from seqcast.tables.options import ColumnRepairs, Origin, ReadOptions, Repair, Source, repaired
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_DECIDING_COLUMNS = 100
 _ARCHIVE_STARTS = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!")
 
 
@@ -50,17 +51,24 @@ def load_cells(
 
 
 def type_cells(
-    cells: Cells, options: ReadOptions, keep_text: Collection[str], as_words: Collection[str] = ()
+    cells: Cells,
+    options: ReadOptions,
+    keep_text: Collection[str],
+    as_words: Collection[str] = (),
+    leave: Collection[str] = (),
 ) -> Cells:
-    """Columns in `as_words` lose their missing marks, but never become numbers."""
+    """Columns in `as_words` lose their missing marks, but never become numbers. Those in `leave` stay."""
     names = cells.frame.columns
     kept = {find_column(name, names) for name in keep_text}
     columns, missing = [_plain(column) for column in cells.frame], ColumnRepairs()
     # Only a file with another separator is likely to leave a decimal comma unproved.
     decimal = None if cells.origin.separator in (";", "\t", "|") else "."
-    if any(column.dtype == pl.String and column.name not in {*kept, *as_words} for column in columns):
-        decimal = decimal_mark(columns) or decimal
+    settled = {*kept, *as_words, *leave}
+    if any(column.dtype == pl.String and column.name not in settled for column in columns):
+        decimal = decimal_mark(columns[:_DECIDING_COLUMNS]) or decimal
     for place, column in enumerate(columns):
+        if column.name in leave:
+            continue
         if column.dtype != pl.String:
             columns[place] = _finite(column, missing)
         elif column.name in kept:

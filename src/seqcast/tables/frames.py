@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
 from seqcast.errors import InputError
@@ -66,7 +67,7 @@ def _from_pandas(table: Any) -> pl.DataFrame:
         )
         if (name is not None or is_time) and name not in table.columns:
             columns.append((name or "time", values.to_series()))
-    columns += [(name, table.iloc[:, place]) for place, name in enumerate(table.columns)]
+    columns += table.items()
     names = clean_names(
         " ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name, _ in columns
     )
@@ -78,6 +79,8 @@ def _from_pandas(table: Any) -> pl.DataFrame:
 def _from_series(column: Any) -> pl.Series:
     import pandas
 
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
+        return pl.Series(column.to_numpy(), nan_to_null=True)
     if isinstance(column.dtype, pandas.PeriodDtype):
         column = column.dt.to_timestamp()
     zone = getattr(column.dtype, "tz", None)

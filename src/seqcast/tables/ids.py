@@ -26,7 +26,9 @@ def is_row_counter(column: pl.Series) -> bool:
     """Whether a column only numbers its rows, up or down, with a few jumps at most."""
     if not column.dtype.is_numeric() or len(column) < 3 or column.null_count() > len(column) // 20:
         return False
-    values = column.head(100_000).drop_nulls().cast(pl.Float64).to_numpy()
+    values = column.head(100_000).drop_nulls().to_numpy().astype(float)
+    if not (np.abs(np.diff(values[:50])) == 1).any():
+        return False
     moves = np.diff(values)
     counted = max(np.count_nonzero(moves == 1), np.count_nonzero(moves == -1))
     return bool(counted >= 0.95 * len(moves) > 0 and np.median(values % 1) == 0)

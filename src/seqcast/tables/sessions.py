@@ -93,8 +93,6 @@ def with_days_seen(sessions: Sessions, read: Ints) -> Sessions:
 
     Days that the sessions already cover stay as they were, unless they now have readings.
     """
-    if len(read) == 0:
-        return sessions
     days = sessions.day_of(read)
     low, high = int(days.min()), int(days.max())
     span = np.arange(low, high + 1)

@@ -106,7 +106,13 @@ def apply_reading(
     wanted = [name for name in reading.order if name != "time_2" or "time" not in names]
     if renames := {found: name for name in wanted if (found := match_column(name, names)) != name}:
         cells = replace(cells, frame=cells.frame.rename(renames))
-    cells = type_cells(cells, options, reading.id, as_words=texts)
+    # Once the time is typed, a text column that the model does not use can only be a further id.
+    schema = cells.frame.schema
+    is_typed = (
+        time is None and schema.dtypes()[0].is_temporal() and names[0] == "time" and cells.origin.path is None
+    )
+    unused = {name for name in schema if is_typed and schema[name] == pl.String}.difference(reading.order)
+    cells = type_cells(cells, options, reading.id, as_words=texts, leave=unused)
     return build_table(cells, options, list(reading.columns), reading)
 
 

@@ -101,7 +101,8 @@ def _find_roles(sample: pl.DataFrame, named: str | None) -> dict[str, str]:
 def _dated_columns(sample: pl.DataFrame, named: str | None) -> list[str]:
     """Columns of dates, with those that are named as times first."""
     names = [named] if named else sorted(sample.columns, key=lambda name: not is_time_name(name))
-    return [name for name in names if _holds_dates(sample[name], name == named, name == sample.columns[0])]
+    first = sample.columns[:1]
+    return [name for name in names if _holds_dates(sample[name], name == named, name in first)]
 
 
 def _holds_dates(column: pl.Series, named: bool, is_first: bool) -> bool:
@@ -116,15 +117,17 @@ def _holds_dates(column: pl.Series, named: bool, is_first: bool) -> bool:
         # Bare digits here are codes that kept their zeros, and 1-2-10 may be a version or a plot.
         dates = sum(looks_like_date(cell) and not cell.isdigit() for cell in cells)
         return dates >= (0.5 if named or is_time_name(column.name) else 0.9) * len(cells)
+    has_time_name = named or _NUMERIC_TIME_NAME.fullmatch(words(column.name)) is not None
     if (
         not column.dtype.is_numeric()
+        or not (has_time_name or is_first or is_time_name(column.name))
         or parse_stamps(cells, DateHint()).values.null_count() > len(cells) // 10
     ):
         return False
     low = cells.cast(pl.Float64).sort()[len(cells) // 10]
     if low < 10_000 and _COUNT_NAME.fullmatch(words(column.name)) and not 1500 <= low <= 2200:
         return False
-    if named or _NUMERIC_TIME_NAME.fullmatch(words(column.name)):
+    if has_time_name:
         return True
     in_order = cells.n_unique() > 2 and (cells.is_sorted() or cells.is_sorted(descending=True))
     is_day, is_unix = 19_000_000 < low < 21_000_000, 9e8 < low < 2.2e9 or 9e11 < low < 2.2e13

@@ -50,12 +50,12 @@ def _saved_spec(cells: pl.DataFrame, options: ReadOptions, earlier: Reading) -> 
     roles = {
         role: name for role, saved in earlier.time.items() if (name := find_column(saved, cells.columns))
     }
-    # A lone `time` of text may be only the clock of the file that the training frame came from.
-    is_sure = earlier.time != {"stamp": "time"} or (
-        cells.columns[0] == "time" and cells.dtypes[0].is_temporal()
-    )
-    if options.time is None and len(roles) == len(earlier.time) and is_sure:
-        return TimeSpec(roles, hint)
+    if options.time is None:
+        # A lone `time` of text may be only the clock of the file that the training frame came from.
+        if len(roles) == len(earlier.time) and earlier.time != {"stamp": "time"}:
+            return TimeSpec(roles, hint)
+        if (first := cells.to_series(0)).name == "time" and first.dtype in (pl.Date, pl.Datetime):
+            return TimeSpec({"stamp": "time"}, hint)
     spec = find_time(cells, options)
     if spec is None or "count" in spec.roles:
         names = " and ".join(map(repr, earlier.time.values()))
