@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from seqcast.tables import read
     from seqcast.tracks.classifier import TrackClassifier
     from seqcast.tracks.evaluation import evaluate
+    from seqcast.tracks.packing import write_packed
     from seqcast.tracks.reading import read_tracks
 
 # Imported on first use, so that `seqcast --help` and `seqcast.read` never wait for torch.
@@ -29,6 +30,7 @@ _HOMES = {
     "load": "loading",
     "read": "tables",
     "read_tracks": "tracks.reading",
+    "write_packed": "tracks.packing",
     "write_report": "report.page",
 }
 _PUBLIC_MODULES = {"charts": "report.charts", "generated": "generated", "spark": "spark"}
@@ -45,6 +47,7 @@ __all__ = [
     "load",
     "read",
     "read_tracks",
+    "write_packed",
     "write_report",
 ]
 

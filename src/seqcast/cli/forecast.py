@@ -53,7 +53,7 @@ Examples:
 )
 @flags.script_flags
 @click.pass_obj
-def forecast(command: str | None, file: Path, out: Path, quiet: bool, as_json: bool, **asked: Any) -> None:
+def forecast(command: str | None, /, file: Path, out: Path, quiet: bool, as_json: bool, **asked: Any) -> None:
     """Learn from a file, test the model honestly, and forecast what comes next."""
     check_folder(out, file)
     terminal, period = (

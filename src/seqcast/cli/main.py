@@ -7,9 +7,12 @@ from typing import NoReturn
 import click
 
 from seqcast.cli.classify import classify
+from seqcast.cli.demo import demo
 from seqcast.cli.export import export
 from seqcast.cli.forecast import forecast
+from seqcast.cli.inspect import inspect
 from seqcast.cli.predict import predict
+from seqcast.cli.spark import spark
 from seqcast.errors import InputError
 
 EXAMPLE = """\b
@@ -18,12 +21,7 @@ To see it work, with no file of your own:
 
 
 @click.group(
-    commands=[
-        forecast,
-        classify,
-        predict,
-        export,
-    ],
+    commands=[demo, inspect, forecast, classify, predict, export, spark],
     epilog=EXAMPLE,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )

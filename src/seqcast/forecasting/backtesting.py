@@ -19,7 +19,7 @@ from seqcast.forecasting.result import Backtest
 from seqcast.tables import Source, Table
 from seqcast.training.progress import stage
 
-ECHO = 0.1
+ECHO = 0.25
 """A forecast echoes the last value if it strays from it by under this share of the real change."""
 
 

@@ -1,5 +1,6 @@
 """Blend weights that are positive and sum to one, and steady although validation is noisy."""
 
+from collections.abc import Collection
 from itertools import combinations_with_replacement
 
 import torch
@@ -10,11 +11,13 @@ STRETCHES = 24
 RESAMPLES = 200
 MOST_POINTS = 48_000
 LEAST_WEIGHT = 0.05
-LEAST_GAIN = 0.002
-"""What a mix must gain over the simplest member, which comes first, to replace it."""
+CAUTION = 1.5
+"""The standard errors by which a mix must beat the best simple member to replace it."""
 
 
-def blend_weights(forecasts: dict[str, Tensor], labels: Tensor, seed: int) -> dict[str, float]:
+def blend_weights(
+    forecasts: dict[str, Tensor], labels: Tensor, simple: Collection[str], seed: int
+) -> dict[str, float]:
     """The mean of the best mixes over resampled stretches of validation time. Windows come oldest first."""
     generator = torch.Generator().manual_seed(seed)
     errors = (torch.stack(list(forecasts.values())) - labels).flatten(1).cpu()
@@ -25,9 +28,11 @@ def blend_weights(forecasts: dict[str, Tensor], labels: Tensor, seed: int) -> di
     mixes = torch.nn.functional.one_hot(picks, len(forecasts)).float().mean(1)
     stretches = errors[:, points].tensor_split(max(1, min(STRETCHES, len(labels), len(points))), dim=1)
     losses = torch.stack([(mixes @ stretch).abs().sum(1) for stretch in stretches])
-    losses *= 1 + LEAST_GAIN * (1 - mixes[:, 0])
+    alone = [mixes[:, index].argmax() for index, name in enumerate(forecasts) if name in simple]
+    gains = losses - losses[:, min(alone, key=lambda mix: losses[:, mix].sum().item()), None]
+    doubt = CAUTION * gains.std(0, correction=0) * len(losses) ** 0.5
     draws = torch.randint(len(losses), (RESAMPLES, len(losses)), generator=generator)
     counts = torch.zeros(draws.shape).scatter_add_(1, draws, torch.ones(draws.shape))
-    weights = mixes[(counts @ losses).argmin(1)].mean(0).double()
+    weights = mixes[(counts @ losses + doubt).argmin(1)].mean(0).double()
     weights[weights < LEAST_WEIGHT] = 0
     return dict(zip(forecasts, (weights / weights.sum()).tolist(), strict=True))

@@ -26,6 +26,10 @@ from seqcast.tables import Table
 from seqcast.training import progress
 from seqcast.training.device import choose_device, seeded
 
+SIMPLE = ("last_value", "linear")
+GAIN_FOR_SECOND_NETWORK = 0.03
+"""Where one network finds less than this to add to `linear`, another seldom finds more."""
+
 
 def choose(spec: Spec, table: Table, end: int) -> tuple[Predictor, dict[str, float], list[str]]:
     """A predictor from the steps up to position `end`, its members' validation errors, and notices."""
@@ -45,7 +49,7 @@ def choose(spec: Spec, table: Table, end: int) -> tuple[Predictor, dict[str, flo
     study = replace(study, layout=layout)
     members: dict[str, Member] = {"linear": linear.shortened(layout)}
     for name in dict.fromkeys(["usual_value", *settings]):
-        if name not in members and (name != "last_season" or 1 < layout.season <= layout.lookback):
+        if name not in members and (name == spec.model or _is_worth_trying(name, members, layout, spec)):
             members[name] = _fit_new(name, settings.get(name, NoSettings()), study, members["linear"])
 
     predictor = Predictor(layout, scaling, members, spec.capacity)
@@ -101,6 +105,14 @@ def _study(
     return Study(layout, panel.to(device), cutoffs, scaling.usual_change.to(device), spec.seed)
 
 
+def _is_worth_trying(name: str, members: dict[str, Member], layout: Layout, spec: Spec) -> bool:
+    if name == "last_season":
+        return 1 < layout.season <= layout.lookback
+    if name == "transformer" and not any(key.startswith("transformer.") for key in spec.settings):
+        return members["seq2seq"].choices["gain"] > GAIN_FOR_SECOND_NETWORK
+    return True
+
+
 def _fit_new(name: str, settings: Any, study: Study, linear: Member) -> Member:
     progress.report(f"training {name}")
     with seeded(study.seed, study.device):
@@ -124,7 +136,7 @@ def _blend_and_calibrate(
     sound = {name: forecasts[name] for name in names if name in quick and name not in unsound}
     predictor.weights = dict.fromkeys(names, 0.0)
     predictor.weights |= (
-        blend_weights(sound, labels, study.seed) if blends else {next(iter(sound), "linear"): 1.0}
+        blend_weights(sound, labels, SIMPLE, study.seed) if blends else {next(iter(sound), "linear"): 1.0}
     )
     notices = [
         f"Training {name} diverged, so {' and '.join(predictor.in_use)} stand in for it." for name in unsound
@@ -151,7 +163,7 @@ def _add_pretrained(
     if alone:
         predictor.weights = {"pretrained": 1.0}
         return cutoffs, labels, forecast
-    shares = blend_weights({"blend": blended[few], "pretrained": forecast}, labels, study.seed)
+    shares = blend_weights({"blend": blended[few], "pretrained": forecast}, labels, ["blend"], study.seed)
     predictor.weights = {name: weight * shares["blend"] for name, weight in predictor.weights.items()}
     predictor.weights["pretrained"] = shares["pretrained"]
     # The quick blend's errors on every cutoff give steadier bands than the full blend's on a few.

@@ -13,7 +13,7 @@ from seqcast.forecasting.panel import Panel, around
 from seqcast.forecasting.splits import Split, spread_evenly
 from seqcast.forecasting.window import Window
 
-VALIDATION_CELLS = 150_000
+VALIDATION_CELLS = 100_000
 """About this many forecast values are scored in validation."""
 BATCH_CELLS = 1_000_000
 
@@ -39,7 +39,7 @@ class Study:
     @cached_property
     def validation(self) -> Tensor:
         targets = len(self.layout.targets)
-        most = np.clip(VALIDATION_CELLS // (self.layout.horizon * targets), 32, max(32, 4000 // targets))
+        most = np.clip(VALIDATION_CELLS // (self.layout.horizon * targets), 32, max(32, 2000 // targets))
         return spread_evenly(self.split.validation, int(most), self.seed).to(self.device)
 
     @cached_property
@@ -52,7 +52,7 @@ class Study:
 
     def window(self, cutoffs: Tensor) -> Window:
         layout, values = self.layout, self.panel.values
-        series = torch.searchsorted(self._first_rows, cutoffs, right=True) - 1
+        series = torch.searchsorted(self._first_rows, cutoffs.contiguous(), right=True) - 1
         return Window(
             layout,
             history=around(values[: self._history_channels], cutoffs, layout.reach, 0),

@@ -14,7 +14,7 @@ from seqcast.forecasting.members.trees import Trees, TreeSettings
 from seqcast.nets.settings import NetSettings
 from seqcast.training.settings import TrainingSettings
 
-_CORRECTOR = TrainingSettings(steps=600, patience=2)
+_CORRECTOR = TrainingSettings(steps=400, patience=2)
 _ALONE = TrainingSettings(steps=1500, patience=4)
 
 MEMBERS: dict[str, tuple[type[Member], Any]] = {
@@ -26,8 +26,11 @@ MEMBERS: dict[str, tuple[type[Member], Any]] = {
     "trees": (Trees, TreeSettings()),
     "lstm": (Lstm, NetworkSettings(NetSettings(layers=(64, 32)), _ALONE)),
     "attention": (Attention, NetworkSettings(NetSettings(), _ALONE)),
-    "seq2seq": (Seq2Seq, NetworkSettings(NetSettings(dense=128), _CORRECTOR)),
-    "transformer": (Transformer, NetworkSettings(NetSettings(layers=(32,), dense=128, heads=2), _CORRECTOR)),
+    "seq2seq": (Seq2Seq, NetworkSettings(NetSettings(layers=(32,), dense=96, activation="relu"), _CORRECTOR)),
+    "transformer": (
+        Transformer,
+        NetworkSettings(NetSettings(layers=(32,), dense=96, activation="relu", heads=2), _CORRECTOR),
+    ),
     "pretrained": (Pretrained, PretrainedSettings()),
 }
 _AUTO = ("last_value", "last_season", "usual_value", "linear", "trees", "seq2seq", "transformer")

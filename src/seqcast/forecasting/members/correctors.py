@@ -13,11 +13,12 @@ from seqcast.forecasting.window import Window
 from seqcast.nets.layers import to_patches
 from seqcast.nets.seq2seq import EncoderDecoder
 
-OUTPUT_PATCHES = 6
+OUTPUT_PATCHES = 4
 
 
 class Seq2Seq(Network):
     corrects_linear = True
+    most_patches = 8
     kind: ClassVar[Literal["lstm", "transformer"]] = "lstm"
     turns: Tensor
 

@@ -38,7 +38,7 @@ class Forest(nn.Module):
         arrays = {
             "feature": torch.tensor([node.get("split_feature", 0) for node, _ in nodes]),
             # Rounded down, a float32 threshold sends every float32 value the way that LightGBM does.
-            "threshold": torch.from_numpy(np.where(rounded > exact, np.nextafter(rounded, -np.inf), rounded)),
+            "threshold": torch.tensor(np.where(rounded > exact, np.nextafter(rounded, -np.inf), rounded)),
             "left": torch.tensor(left),
             "value": torch.tensor([node.get("leaf_value", 0.0) for node, _ in nodes], dtype=torch.float32),
             "roots": torch.arange(roots),

@@ -19,7 +19,7 @@ from seqcast.forecasting.window import Window
 MOST_ROWS = 24_000
 MOST_CELLS = 12_000_000
 SINGLE_LAGS = 384
-COLUMN_FEATURES = 160
+COLUMN_FEATURES = 120
 """Shared among the other columns' pasts, and again among the known columns' futures."""
 MOST_RELATED_TARGETS = 12
 """Up to this many targets read each other and may have weights of their own."""
@@ -73,8 +73,9 @@ class Linear(Member):
 
     def _read(self, window: Window) -> tuple[Tensor, Tensor]:
         """The forecast before ridge, and ridge's features (batch, target, feature)."""
-        own = self._without_known(window)
-        prior = Smoothing(**self.choices["smoothing"]).forecast(own, _started(window), self.layout)
+        smoothing = Smoothing(**self.choices["smoothing"])
+        own = smoothing.calm(self._without_known(window))
+        prior = smoothing.forecast(own, _started(window), self.layout)
         level = self._level(own)
         shared = []
         for name, values in (("targets", own), ("past", window.past), ("known", window.known_before)):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -16,8 +17,9 @@ from seqcast.training.loop import Lesson, train
 from seqcast.training.losses import LOSSES, LossName
 from seqcast.training.settings import TrainingSettings
 
-MOST_PATCHES = 16
 MOST_WINDOWS = 1_000_000
+MOST_CHECKED = 1024
+"""Validation samples in each check during training."""
 FURTHER_TRAINING = 0.25
 """New data is learnt by going on for this share of the steps that validation chose."""
 WILDEST_INPUT = 6.0
@@ -35,12 +37,13 @@ class NetworkSettings:
 class Network(Member):
     """Each target of each window is one sample for `net`."""
 
+    most_patches: ClassVar[int] = 16
     settings: NetworkSettings
     net: nn.Module
 
     def __init__(self, layout: Layout, settings: NetworkSettings) -> None:
         super().__init__(layout, settings)
-        self.patch = settings.net.patch or _default_patch(layout)
+        self.patch = settings.net.patch or _default_patch(layout, self.most_patches)
         self.shape = replace(settings.net, patch=self.patch)
         self.columns = len(layout.channels(layout.past + layout.known))
 
@@ -69,31 +72,43 @@ class Network(Member):
         training = replace(training, batch=math.ceil(training.batch / targets))
         cutoffs = study.sample(MOST_WINDOWS)
 
-        def examples(batch: Tensor, held_out: bool) -> tuple[Tensor, ...]:
-            with torch.no_grad():
-                window = study.window(batch)
-                prepared = self.prepare(window, base(window) if self.corrects_linear else window.target)
-                return study.labels(batch, held_out).flatten(0, 1), *prepared
+        @torch.no_grad()
+        def examples(batch: Tensor, held_out: bool = False) -> tuple[Tensor, ...]:
+            window = study.window(batch)
+            prepared = self.prepare(window, base(window) if self.corrects_linear else window.target)
+            return study.labels(batch, held_out).flatten(0, 1), *prepared
 
-        lesson = Lesson(
-            f"training {type(self).__name__.lower()}",
-            len(cutoffs),
-            lambda rows: self._loss(*examples(cutoffs[rows], False)),
-        )
+        name = f"training {type(self).__name__.lower()}"
+        lesson = Lesson(name, len(cutoffs), lambda rows: self._loss(*examples(cutoffs[rows])))
         if study.validates:
-            held_out = [examples(batch, True) for batch in study.batches(study.validation)]
-            check_every = min(training.check_every, max(10, 2 * len(cutoffs) // training.batch))
-            lesson = replace(
-                lesson,
-                validation_loss=lambda: sum(self._loss(*one).item() * len(one[0]) for one in held_out) / rows,
-            )
-            rows = sum(len(one[0]) for one in held_out)
-            self.choices["history"] = train(
-                self.net, lesson, replace(training, check_every=check_every)
-            ).to_json()
+            checked = study.validation[:: math.ceil(len(study.validation) * targets / MOST_CHECKED)]
+            held_out = [examples(batch, held_out=True) for batch in study.batches(checked)]
+            self._fit_and_validate(lesson, training, held_out)
         elif steps := math.ceil(FURTHER_TRAINING * self.history.best_step):
-            gentler = replace(training, steps=steps, epochs=None, learning_rate=training.learning_rate / 2)
-            train(self.net, lesson, gentler)
+            train(
+                self.net,
+                lesson,
+                replace(training, steps=steps, epochs=None, learning_rate=training.learning_rate / 2),
+            )
+
+    def _fit_and_validate(
+        self, lesson: Lesson, training: TrainingSettings, held_out: list[tuple[Tensor, ...]]
+    ) -> None:
+        @torch.no_grad()
+        def validation_loss() -> float:
+            total = sum(self._loss(*batch).item() * len(batch[0]) for batch in held_out)
+            return total / sum(len(batch[0]) for batch in held_out)
+
+        # Little data is soon learnt by heart, so it is checked more often.
+        check_every = min(training.check_every, max(10, 2 * lesson.samples // training.batch))
+        untrained = validation_loss()
+        history = train(
+            self.net,
+            replace(lesson, validation_loss=validation_loss),
+            replace(training, check_every=check_every),
+        )
+        gain = 1 - min(history.validation_loss, default=untrained) / untrained if untrained else 0.0
+        self.choices = {"history": history.to_json(), "gain": gain}
 
     def past_inputs(self, window: Window, own: list[Tensor]) -> Tensor:
         """Channels (batch, target, lookback) and the other columns, as (sample, lookback, channel)."""
@@ -129,12 +144,13 @@ class Network(Member):
     def _loss(self, labels: Tensor, anchor: Tensor, unit: Tensor, *inputs: Tensor) -> Tensor:
         seen = ~labels.isnan()
         errors = (self.run(anchor, unit, *inputs) - labels.nan_to_num()) * seen
-        return LOSSES[self.settings.loss](errors).sum() / seen.sum().clamp(min=1)
+        # As in ridge, wild windows count for less, so that they do not drown the gradients of the rest.
+        return LOSSES[self.settings.loss](errors * (unit + 0.02).rsqrt()).sum() / seen.sum().clamp(min=1)
 
 
-def _default_patch(layout: Layout) -> int:
+def _default_patch(layout: Layout, most_patches: int) -> int:
     """The shortest that gives few enough patches, and if one is near, one that fits the season evenly."""
-    shortest = math.ceil(layout.lookback / MOST_PATCHES)
+    shortest = math.ceil(layout.lookback / most_patches)
     even = (
         size
         for size in range(shortest, 2 * shortest)

@@ -7,8 +7,10 @@ import torch
 from torch import Tensor
 
 STRENGTHS = (1e-4, 1e-3, 1e-2, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0, 1e4)
-LEAST_GAIN = 0.001
-ROBUST_ROUNDS = 3
+LEAST_GAIN = 0.0003
+ROBUST_ROUNDS = 4
+OVERSHOOT = 1.6
+"""Each robust round steps this far, to need fewer of them. Below 2 it cannot diverge."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ class Ridge:
             fitted = self.rows @ weights
             errors = self.labels - fitted
             limit = errors.abs().nanmean(dim=1, keepdim=True).nan_to_num()
-            weights = weights_for(self._moments(fitted + errors.nan_to_num().clamp(-limit, limit)))
+            calmer = fitted + errors.nan_to_num().clamp(-limit, limit)
+            weights = weights + OVERSHOOT * (weights_for(self._moments(calmer)) - weights)
         return weights
 
     def choose(self, lookbacks: list[int], error_of: Callable[[Tensor], float]) -> Penalty:

@@ -1,6 +1,7 @@
 """A window's level, trend and seasonal profile, carried forward. With little data this is all there is to learn."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -18,6 +19,15 @@ class Smoothing:
     """The same for the seasonal profile, with each cycle of age."""
     trend: float = 0.0
     """The share of the window's slope that goes on."""
+    squash: float = 0.0
+    """Readings further than about this many mean deviations from the mean are pulled in. 0 leaves them."""
+
+    def calm(self, values: Tensor) -> Tensor:
+        if not self.squash:
+            return values
+        mean = values[..., -self.reach :].mean(-1, keepdim=True)
+        limit = self.squash * (values[..., -self.reach :] - mean).abs().mean(-1, keepdim=True) + 1e-6
+        return mean + limit * torch.asinh((values - mean) / limit)
 
     def forecast(self, values: Tensor, started: Tensor, layout: Layout) -> Tensor:
         """(..., lookback) to (..., horizon), linear in `values`. `started` is 0 before the first reading."""
@@ -48,10 +58,12 @@ def choose_smoothing(
 
     def error(option: Smoothing) -> float:
         if option not in errors:
-            errors[option] = (option.forecast(values, started, layout) - labels).abs().nanmean().item()
+            errors[option] = (
+                (option.forecast(option.calm(values), started, layout) - labels).abs().nanmean().item()
+            )
         return errors[option]
 
-    options: dict[str, list] = {  # type: ignore[type-arg]
+    options: dict[str, list[Any]] = {
         "level_memory": [0.0, 0.3, 0.6, 0.8, 0.9, 0.97, 0.99, 1.0],
         "trend": [0.0, 0.5, 1.0],
         "reach": reaches,
@@ -66,7 +78,8 @@ def choose_smoothing(
                 if option.reach >= season and error(option) < 0.997 * error(best):
                     best = option
         winners.append(best)
-    return min(winners, key=error)
+    best = min(winners, key=error)
+    return min((replace(best, squash=squash) for squash in (0.0, 3.0, 1.5)), key=error)
 
 
 def _mean(values: Tensor, weights: Tensor, dim: int) -> Tensor:

@@ -20,10 +20,10 @@ MOST_SEASONS_BACK = 7
 
 @dataclass(frozen=True)
 class TreeSettings:
-    rounds: Annotated[int, Between(1, 5000)] = 150
-    learning_rate: Annotated[float, Between(1e-4, 1)] = 0.1
-    leaves: Annotated[int, Between(2, 1024)] = 31
-    rows: Count = 80_000
+    rounds: Annotated[int, Between(1, 5000)] = 240
+    learning_rate: Annotated[float, Between(1e-4, 1)] = 0.12
+    leaves: Annotated[int, Between(2, 1024)] = 48
+    rows: Count = 64_000
 
 
 class Trees(Member):
@@ -52,7 +52,7 @@ class Trees(Member):
             "learning_rate": self.settings.learning_rate,
             "num_leaves": self.settings.leaves,
             "max_depth": self.settings.leaves.bit_length() + 2,
-            "min_data_in_leaf": max(20, len(rows) // 400),
+            "min_data_in_leaf": max(20, len(rows) // 800),
             "feature_fraction": 0.5,
             "extra_trees": True,
             "max_bin": 63,
@@ -72,7 +72,7 @@ class Trees(Member):
             cutoffs = study.validation[:: -(-len(study.validation) // most)]
             rows, errors, units = self._rows(study, base, cutoffs, True)
             held_out = train.create_valid(rows.numpy(), errors.numpy(), weight=units.numpy())
-            stop = lightgbm.early_stopping(15, verbose=False)
+            stop = lightgbm.early_stopping(20, verbose=False)
             booster = lightgbm.train(parameters, train, self.settings.rounds, [held_out], callbacks=[stop])
             self.choices["rounds"] = booster.best_iteration
         else:
@@ -120,6 +120,14 @@ class Trees(Member):
         which = torch.arange(base.shape[1], device=base.device).float()[:, None]
         features = [at_steps(step), which, forecast, level, unit, window.volatility(recent) / unit]
         summaries = [last, level, lately.amin(-1, keepdim=True), lately.amax(-1, keepdim=True)]
+        longer = target[..., -MOST_SEASONS_BACK * recent :]
+        summaries += [
+            longer.amin(-1, keepdim=True),
+            longer.amax(-1, keepdim=True),
+            _median(lately),
+            _median(longer),
+        ]
+        features.append((level - target[..., -2 * recent :].mean(-1, keepdim=True)) / unit)
         features += map(beside, [*summaries, target.mean(-1, keepdim=True), base.mean(-1, keepdim=True)])
         features += [
             (last - target[..., -lag - 1, None]) / unit for lag in {1, 3, recent} if lag < layout.lookback
@@ -131,7 +139,9 @@ class Trees(Member):
             then = target[..., -cycle:].mean(-1, keepdim=True)
             features.append((earlier[0] - then - forecast + base.mean(-1, keepdim=True)) / unit)
         if layout.cycles:
-            features += [at_steps(phase[:, None]) for phase in window.phases().unbind(-1)]
+            phases = window.phases()
+            features += [at_steps(phase[:, None]) for phase in phases.unbind(-1)]
+            features.append(phases[:, :1, :1])
         for index in range(window.known.shape[1]):
             before, ahead = window.known_before[:, index, None], window.known_ahead[:, index, None]
             now, usual = at_steps(ahead), before[..., -recent:].mean(-1, keepdim=True)
@@ -142,3 +152,9 @@ class Trees(Member):
             past = window.past[:, index, None]
             features += [past[..., -1:], past[..., -1:] - past[..., -recent:].mean(-1, keepdim=True)]
         return torch.stack([feature.expand_as(forecast) for feature in features], dim=-1), unit
+
+
+def _median(values: Tensor) -> Tensor:
+    """Of at most about 50 evenly spaced steps, since sorting is slow."""
+    some = values[..., :: values.shape[-1] // 50 + 1]
+    return some.topk(some.shape[-1] // 2 + 1, sorted=False).values.amin(-1, keepdim=True)
