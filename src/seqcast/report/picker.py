@@ -10,8 +10,8 @@ from seqcast.report.blocks import Block, Small, View
 from seqcast.report.packing import Packer
 from seqcast.report.series import Forecasts
 
-MOST_BYTES = 2_200_000
-"""What is left of 8 MB beside Plotly, the other charts and the last series to go in."""
+MOST_BYTES = 2_400_000
+"""What is left of 8 MB beside Plotly and the other charts."""
 MOST_SERIES = 1000
 MOST_CUTOFFS = 200
 MOST_CUTOFFS_IN_ALL = 500
@@ -29,9 +29,9 @@ class Picker:
     def of(cls, packer: Packer, coming: Forecasts, tested: Forecasts | None = None) -> Picker:
         """The largest series come first, and take the room that there is."""
         ranked = dict.fromkeys(line for one in (coming, tested) if one for line in one.by_size().tolist())
-        sharing, entries = min(len(ranked), MOST_SERIES), []
+        sharing, heaviest, entries = min(len(ranked), MOST_SERIES), 0, list[dict[str, Any]]()
         for line in [*ranked][:MOST_SERIES]:
-            if packer.size > MOST_BYTES:
+            if (before := packer.size) + heaviest > MOST_BYTES and entries:
                 break
             charts = {"forecast": _coming(coming, line), "backtest": _tests(tested, line, sharing)}
             entry: dict[str, Any] = {"name": coming.lines.name(line)[:LONGEST_NAME]}
@@ -40,6 +40,7 @@ class Picker:
                 packer.size += sum(12 + len(view.label) + len(view.caption) for view in views)
             packer.size += 40 + 3 * len(ascii(entry["name"]))
             entries.append(entry)
+            heaviest = max(heaviest, packer.size - before)
         return cls(entries, len(ranked))
 
     def omissions(self) -> list[Block]:
