@@ -13,6 +13,15 @@ LOWEST_LOG = -20.0
 PULL_TO_EQUAL = 20.0
 """How hard, in tracks' worth of log loss, the weights are held to equal shares."""
 LEAST_WEIGHT = 0.02
+SHARPNESSES = (0.6, 0.7, 0.85, 1.0)
+
+
+@dataclass(frozen=True)
+class Aim:
+    positive: int | None
+    threshold: float | None
+    stands_for: Array
+    """For each class, how many tracks of a larger set each of its tracks was sampled from."""
 
 
 @dataclass(frozen=True)
@@ -26,15 +35,16 @@ class Blend:
     threshold: float | None = None
 
     @classmethod
-    def choose(
-        cls, opinions: Mapping[str, Array], truth: Array, positive: int | None, threshold: float | None
-    ) -> Self:
-        blend = cls(*_fit_weights(opinions, truth))
-        if positive is None:
+    def choose(cls, opinions: Mapping[str, Array], truth: Array, aim: Aim) -> Self:
+        weights, bias = _fit_weights(opinions, truth)
+        blend = cls(weights, (bias + np.log(aim.stands_for)).tolist())
+        if aim.positive is None:
             return blend
+        threshold = aim.threshold
         if threshold is None:
-            threshold = best_threshold(blend.probabilities(opinions)[:, positive], truth == positive)
-        return replace(blend, positive=positive, threshold=threshold)
+            scores = blend.probabilities(opinions)[:, aim.positive]
+            threshold = best_threshold(scores, truth == aim.positive, aim.stands_for[truth])
+        return replace(blend, positive=aim.positive, threshold=threshold)
 
     @property
     def shares(self) -> dict[str, float]:
@@ -55,22 +65,31 @@ def log_loss(log_probabilities: Array, truth: Array) -> Array:
     return -np.maximum(log_probabilities[np.arange(len(truth)), truth], LOWEST_LOG)
 
 
-def best_threshold(scores: Array, is_positive: Array) -> float:
+def tempered_loss(log_probabilities: Array, truth: Array) -> float:
+    """The log loss once overconfidence is taken out, as calibration will take it out."""
+    tempered = (log_softmax(log_probabilities * sharpness, axis=1) for sharpness in SHARPNESSES)
+    return float(np.min([log_loss(one, truth).mean() for one in tempered]))
+
+
+def best_threshold(scores: Array, is_positive: Array, weights: Array) -> float:
     """The cut with the best F1, placed midway between the last flagged track and the next."""
     if is_positive.all() or not is_positive.any():
         return 0.5
     levels, level = np.unique(-scores, return_inverse=True)
-    caught, flagged = np.cumsum(np.bincount(level, is_positive)), np.cumsum(np.bincount(level))
+    caught, flagged = (
+        np.cumsum(np.bincount(level, weights * is_positive)),
+        np.cumsum(np.bincount(level, weights)),
+    )
     best = np.argmax(caught / (flagged + caught[-1]))
     if best == len(levels) - 1:
         return float(-levels[best] / 2)
     return float(expit(logit(np.clip(-levels[best : best + 2], 1e-15, 1 - 1e-15)).mean()))
 
 
-def _fit_weights(opinions: Mapping[str, Array], truth: Array) -> tuple[dict[str, float], list[float]]:
+def _fit_weights(opinions: Mapping[str, Array], truth: Array) -> tuple[dict[str, float], Array]:
     from scipy.optimize import minimize
 
-    losses = {name: log_loss(opinion, truth).mean() for name, opinion in opinions.items()}
+    losses = {name: tempered_loss(opinion, truth) for name, opinion in opinions.items()}
     names = [name for name, loss in losses.items() if loss <= 1.5 * min(losses.values())]
     stacked = np.maximum(np.stack([opinions[name] for name in names], axis=-1), LOWEST_LOG)
     members, classes = len(names), stacked.shape[1]
@@ -92,4 +111,4 @@ def _fit_weights(opinions: Mapping[str, Array], truth: Array) -> tuple[dict[str,
     start = np.concatenate([np.full(members, 1 / members), np.zeros(classes)])
     bounds = [(LEAST_WEIGHT, None)] * members + [(None, None)] * classes
     best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-    return dict(zip(names, best[:members].tolist(), strict=True)), best[members:].tolist()
+    return dict(zip(names, best[:members].tolist(), strict=True)), best[members:]

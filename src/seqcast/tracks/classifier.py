@@ -15,6 +15,7 @@ from seqcast.store.atomic import PathLike
 from seqcast.store.model_file import Saved, write_model
 from seqcast.tables import ReadOptions, Source, like
 from seqcast.tracks import learning
+from seqcast.tracks.blend import Aim
 from seqcast.tracks.clocks import Clock
 from seqcast.tracks.course import Course, prepare
 from seqcast.tracks.examples import Examples
@@ -96,9 +97,13 @@ class TrackClassifier:
     def classes(self) -> tuple[str, ...]:
         return self.fitted.classes.names
 
-    def fit(self, source: Source) -> Self:
-        """Learn from the labelled tracks."""
-        course, plan = self.prepare(source, {})
+    def fit(self, source: Source, class_weights: Mapping[Any, float] | None = None) -> Self:
+        """Learn from the labelled tracks.
+
+        If they are a sample that thinned some classes, `class_weights` says how many tracks each one of a
+        class stands for. The probabilities and the threshold then suit the whole.
+        """
+        course, plan = self.prepare(source, {}, class_weights)
         choices = learning.choose(course.examples, plan, {})
         self._fitted = fit_on(course, course.examples, choices, plan)
         self.notices = [*map(str, course.repairs), *course.notices, *choices.notices]
@@ -109,24 +114,34 @@ class TrackClassifier:
             )
         return self
 
-    def prepare(self, source: Source, seconds: dict[str, float]) -> tuple[Course, Plan]:
+    def prepare(
+        self, source: Source, seconds: dict[str, float], class_weights: Mapping[Any, float] | None = None
+    ) -> tuple[Course, Plan]:
         """The first stage of fitting: the tracks with their features, and what to do with them."""
         device = choose_device(self.device)
         with stage("read", seconds):
             understood = understand(source, self.roles, self.options)
         with stage("features", seconds):
             course = prepare(understood, classic=self.model == "classic")
-        positive = None
-        if len(course.classes) == 2:
-            rarer = int(course.examples.class_counts[1] <= course.examples.class_counts[0])
-            positive = rarer if self.positive is None else course.classes.number(self.positive)
-        elif self.positive is not None or self.threshold is not None:
-            raise InputError(
-                f"--positive and --threshold are for two classes, and there are {len(course.classes)}: "
-                f"{', '.join(course.classes.names)}. Leave them out."
-            )
         settings = member_settings(self.model, self.settings)
-        return course, Plan(self.model, settings, positive, self.threshold, self.seed, device)
+        return course, Plan(self.model, settings, self._aim(course, class_weights or {}), self.seed, device)
+
+    def _aim(self, course: Course, class_weights: Mapping[Any, float]) -> Aim:
+        classes, stands_for = course.classes, np.ones(len(course.classes))
+        for label, weight in class_weights.items():
+            stands_for[classes.number(label)] = checked(
+                "A class weight", weight, Annotated[float, Between(1e-9, 1e12)]
+            )
+        if len(classes) == 2:
+            counts = course.examples.class_counts * stands_for
+            positive = int(counts[1] <= counts[0]) if self.positive is None else classes.number(self.positive)
+            return Aim(positive, self.threshold, stands_for)
+        if self.positive is not None or self.threshold is not None:
+            raise InputError(
+                f"--positive and --threshold are for two classes, and there are {len(classes)}: "
+                f"{', '.join(classes.names)}. Leave them out."
+            )
+        return Aim(None, None, stands_for)
 
     def with_fitted(self, fitted: Fitted) -> Self:
         twin = copy.copy(self)
@@ -134,7 +149,7 @@ class TrackClassifier:
         return twin
 
     def predict(self, source: Source) -> Any:
-        """One row a track: the ids, `label`, `predicted` and `p_<class>`. A pandas table gives a pandas table."""
+        """One row a track: the ids, `label`, `predicted` and `p_<class>`. Pandas in gives pandas out."""
         return like(self.predict_with_notices(source)[0], source)
 
     def predict_with_notices(self, source: Source, **reading: str | None) -> tuple[pl.DataFrame, list[str]]:
@@ -249,8 +264,9 @@ def fit_on(course: Course, examples: Examples, choices: Choices, plan: Plan) -> 
     """The model that validation chose, once it has learnt from `examples`."""
     members = learning.learn(examples, choices, learning.members_of(choices, plan), plan)
     counts = zip(course.classes.names, examples.class_counts, strict=True)
+    points = examples.features.counts[examples.rows].sum()
     trained_on = {
-        "trained on": f"{len(examples):,} tracks, {examples.features.counts[examples.rows].sum():,} points, from {course.source}",
+        "trained on": f"{len(examples):,} tracks, {points:,} points, from {course.source}",
         "classes": ", ".join(f"{name} ({count:,})" for name, count in counts),
     }
     return Fitted(plan.model, course.reading, course.classes, members, choices.blends[plan.model], trained_on)

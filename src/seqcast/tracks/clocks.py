@@ -74,7 +74,10 @@ def _kind_of_numbers(column: pl.Series) -> Literal["date", "unix", "seconds", "m
     values = values.filter(values > 0) if (values > 1e8).any() else values
     low, middle = values.quantile(0.02) or 0, values.quantile(0.5) or 0
     is_spelled = any(1900 <= middle / 10**zeros < 2100 for zeros in (4, 8, 10)) and low > 0.99 * middle
-    is_spreadsheet_day = 25_000 < low <= middle < 75_000 and values.diff().abs().quantile(0.5) < 0.3  # type: ignore[operator]
+    closeness = values.unique().sort().diff().quantile(0.5) or 1
+    is_spreadsheet_day = 25_000 < low <= middle < 75_000 and (
+        closeness < 0.05 or "date" in words(column.name)
+    )
     if is_spelled or is_spreadsheet_day:
         return "date"
     if middle >= 1e8:

@@ -122,7 +122,10 @@ def with_features(reading: Reading, opened: Opened, roles: Roles) -> tuple[Readi
             f"There are {len(columns)} feature columns, and the limit is {MOST_FEATURES}. "
             "Remove some from the table."
         )
-    notice = f"Not used, as they do not vary within tracks: {', '.join(constant[:20])}. Add one with --feature, unless it gives the label away."
+    notice = (
+        f"Not used, as they do not vary within tracks: {', '.join(constant[:20])}. "
+        "Add one with --feature, unless it gives the label away."
+    )
     return replace(reading, columns=tuple(columns)), [notice] if constant else []
 
 

@@ -50,13 +50,14 @@ def evaluate(classifier: TrackClassifier, source: Source, test_start: str | date
         name=plan.model,
         source=course.source,
         classes=names,
-        positive=None if plan.positive is None else names[plan.positive],
+        positive=None if plan.aim.positive is None else names[plan.aim.positive],
         threshold=blend.threshold,
         scores={name: scores.score(one) for name, one in answers.items()},
         baselines=tuple(baselines),
         verdict=scores.judge(ours, baselines, test, plan.seed),
         majority_verdict=scores.judge(ours, {MAJORITY: answers[MAJORITY]}, test, plan.seed),
         split=split,
+        test_start=None if test_start is None else str(test_start),
         counts={
             "training": len(training),
             "test": len(test),
@@ -97,10 +98,10 @@ def _answers(
     for name in (plan.model, *opinions):
         probabilities = choices.blends[name].probabilities(opinions)
         answers[name] = Answers(
-            test.truth, probabilities, choices.blends[name].decide(probabilities), plan.positive
+            test.truth, probabilities, choices.blends[name].decide(probabilities), plan.aim.positive
         )
     shares = np.tile(training.class_counts / len(training), (len(test), 1))
-    return answers | {MAJORITY: Answers(test.truth, shares, shares.argmax(axis=1), plan.positive)}
+    return answers | {MAJORITY: Answers(test.truth, shares, shares.argmax(axis=1), plan.aim.positive)}
 
 
 def _split_at_random(course: Course, plan: Plan) -> tuple[Examples, Examples, str]:
@@ -153,7 +154,9 @@ def _split_by_time(course: Course, test_start: str | date) -> tuple[Examples, Ex
         )
     split = f"Trained on {len(training):,} tracks, and tested on the {len(test):,} that start from {text} on."
     if straddling.any():
-        split += f" {straddling.sum():,} earlier tracks were set aside, as they share a group with a test track or are copies of one."
+        split += (
+            f" {straddling.sum():,} earlier tracks were set aside: they share a group or path with those."
+        )
     return training, test, split
 
 

@@ -45,7 +45,7 @@ class Examples:
 
 
 def units_of(tracks: Tracks) -> Array:
-    """A number for each track, shared by tracks of one group and by copies, and so on through chains of both."""
+    """A number for each track, shared by tracks of one group and by copies, through chains of both."""
     ragged, count = tracks.ragged, len(tracks)
     points = tracks.points.select("lat", "lng", position=pl.Series(ragged.position))
     path = np.add.reduceat(points.hash_rows().to_numpy(), ragged.first)

@@ -18,6 +18,7 @@ from seqcast.tracks.scores import Answers
 from seqcast.tracks.summaries import LOCATION
 
 MOST_SHUFFLED = 600
+MOST_SHUFFLED_FOR_CLASSIC = 100
 MOST_FAMILIES = 60
 DRAWINGS = 6
 MOST_DRAWN_POINTS = 300
@@ -27,14 +28,16 @@ def importance(fitted: Fitted, test: Examples, seed: int) -> pl.DataFrame:
     """How much the log loss rises when each family of features is swapped among the tracks."""
     random = np.random.default_rng(seed)
     # Every class gets its turn, so that a rare one is not left out; the weights undo that.
-    per_class = MOST_SHUFFLED // np.count_nonzero(test.class_counts)
+    is_classic = fitted.model == "classic"
+    budget = MOST_SHUFFLED_FOR_CLASSIC if is_classic else MOST_SHUFFLED
+    per_class = budget // np.count_nonzero(test.class_counts)
     chosen = np.concatenate(
         [
             random.permutation(np.flatnonzero(test.truth == number))[:per_class]
             for number in range(test.classes)
         ]
     )
-    chosen = np.tile(chosen, max(MOST_SHUFFLED // 2 // len(chosen), 1))
+    chosen = np.tile(chosen, max(budget // 2 // len(chosen), 1))
     truth = test.truth[chosen]
     weights = test.class_counts[truth] / np.bincount(truth)[truth]
     features = _as_read(test.features, test.rows[chosen], fitted)
@@ -45,7 +48,8 @@ def importance(fitted: Fitted, test: Examples, seed: int) -> pl.DataFrame:
             np.average(log_loss(np.log(fitted.probabilities(seen) + 1e-300), truth), weights=weights)
         )
 
-    before, families = loss(features), list(dict.fromkeys(features.summary_families))[:MOST_FAMILIES]
+    seen = features.step_families if is_classic else features.summary_families
+    before, families = loss(features), list(dict.fromkeys(seen))[:MOST_FAMILIES]
     rises = {family: loss(_swapped(features, family, donors)) - before for family in families}
     rows = [(family, rise) for family, rise in rises.items() if rise or family != LOCATION]
     return pl.DataFrame(rows, ["feature", "importance"], orient="row").sort(

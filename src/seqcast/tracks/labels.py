@@ -80,7 +80,7 @@ class Classes:
         return text.cast(_TYPES[self.kind], strict=False)
 
     def spelled(self, labels: pl.Series) -> pl.Series:
-        """The labels as the classes are spelled and typed. One that was not seen in training stays as it is."""
+        """The labels as the classes are spelled and typed. One not seen in training stays as it is."""
         known = pl.Series([*self.names, None], dtype=pl.String).gather(self.numbers(labels))
         return self.typed(known.fill_null(as_text(labels)))
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from seqcast.errors import InputError
-from seqcast.tracks.blend import Blend, log_loss
+from seqcast.tracks.blend import Aim, Blend, log_loss
 from seqcast.tracks.examples import Examples, folds
 from seqcast.tracks.networks import Network
 from seqcast.tracks.ragged import Array
@@ -19,19 +19,18 @@ type Member = Trees | Network
 type Splits = list[tuple[Examples, Examples]]
 
 PLENTY_OF_TRACKS, PLENTY_OF_A_CLASS = 4000, 200
-"""With both, one fold in five is enough to choose on. Otherwise every track is held out once, in three folds."""
-MOST_CHECKED = 4000
-"""Held-out tracks of each class that early stopping looks at."""
-LOCATION_GAIN = 0.02
-"""Location does not carry over to other towns, so it must lower the validation loss by this share."""
+"""With both, one fold in five is enough to choose on. Otherwise three folds hold out every track once."""
+MOST_CHECKED = 2000
+"""Held-out tracks that a network's early stopping looks at, unless a class would get too few."""
+LOCATION_GAIN, LEAST_LOCATION_GAIN = 0.02, 0.002
+"""Location does not carry over to other towns, so it must lower the loss by this share, and this much."""
 
 
 @dataclass(frozen=True)
 class Plan:
     model: str
     settings: dict[str, MemberSettings]
-    positive: int | None
-    threshold: float | None
+    aim: Aim
     seed: int
     device: torch.device
 
@@ -67,9 +66,7 @@ def choose(examples: Examples, plan: Plan, seconds: dict[str, float]) -> Choices
             networks[name], opinions[name] = learnt[0], opinion
     sound = [name for name in MODELS[plan.model] if name in opinions] or ["trees"]
     blends = {
-        name: Blend.choose(
-            {member: opinions[member] for member in members}, truth, plan.positive, plan.threshold
-        )
+        name: Blend.choose({member: opinions[member] for member in members}, truth, plan.aim)
         for name, members in ({name: [name] for name in opinions} | {plan.model: sound}).items()
     }
     return Choices(trees, networks, blends, tuple(notices))
@@ -105,7 +102,8 @@ def _splits(examples: Examples, plan: Plan) -> Splits:
 
 
 def _capped(held_out: Examples) -> Examples:
-    return held_out.take(np.arange(0, len(held_out), held_out.class_counts.min() // MOST_CHECKED + 1))
+    every = min(len(held_out) // MOST_CHECKED, held_out.class_counts.min() // PLENTY_OF_A_CLASS) or 1
+    return held_out.take(np.argsort(held_out.truth, kind="stable")[::every])
 
 
 def _held_out_opinions(members: Iterable[Member], splits: Splits) -> Array:
@@ -120,16 +118,25 @@ def _held_out_opinions(members: Iterable[Member], splits: Splits) -> Array:
 def _choose_trees(
     splits: Splits, truth: Array, settings: TreeSettings, seed: int
 ) -> tuple[TreeSettings, Array]:
-    def attempt(location: bool) -> tuple[TreeSettings, Array]:
-        tried = replace(settings, location=location)
+    """Starts from random splits without location, and tries the other way of each that was left open."""
+
+    def attempt(tried: TreeSettings) -> tuple[TreeSettings, Array]:
         grown = [Trees.grow(training, held_out, tried, seed) for training, held_out in splits]
         rounds = round(np.mean([trees.booster.current_iteration() for trees in grown]))
         return replace(tried, rounds=max(rounds, 1)), _held_out_opinions(grown, splits)
 
-    if settings.location is not None:
-        return attempt(settings.location)
-    without, with_location = attempt(False), attempt(True)
-    loss = log_loss(without[1], truth)
-    gain = loss - log_loss(with_location[1], truth)
-    clear = gain.mean() > max(LOCATION_GAIN * loss.mean(), 0.002, gain.std() / len(gain) ** 0.5)
-    return with_location if clear else without
+    def gains(rival: tuple[TreeSettings, Array], share: float, least: float) -> bool:
+        loss = log_loss(best[1], truth)
+        gain = loss - log_loss(rival[1], truth)
+        return gain.mean() > max(share * loss.mean(), least, gain.std() / len(gain) ** 0.5)
+
+    best = attempt(
+        replace(settings, random_splits=settings.random_splits is not False, location=bool(settings.location))
+    )
+    if settings.random_splits is None:
+        rival = attempt(replace(best[0], random_splits=False, rounds=settings.rounds))
+        best = rival if gains(rival, 0, 0) else best
+    if settings.location is None:
+        rival = attempt(replace(best[0], location=True, rounds=settings.rounds))
+        best = rival if gains(rival, LOCATION_GAIN, LEAST_LOCATION_GAIN) else best
+    return best

@@ -39,7 +39,7 @@ def _arc(chord: Array) -> Array:
 
 
 class Motion:
-    """Each value describes the step that ends at a point, in metres and seconds. It is NaN where there is none."""
+    """The step that ends at each point, in metres and seconds. NaN where there is none."""
 
     def __init__(self, ragged: Ragged, microseconds: Array, lat: Array, lng: Array) -> None:
         self.ragged = ragged

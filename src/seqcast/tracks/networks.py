@@ -2,7 +2,7 @@
 
 import copy
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from seqcast.nets import probe
 from seqcast.nets.classic import ClassicNet
 from seqcast.nets.sequence import SequenceNet
 from seqcast.settings import configure, flatten
+from seqcast.tracks.blend import tempered_loss
 from seqcast.tracks.examples import Examples
 from seqcast.tracks.features import Features
 from seqcast.tracks.ragged import Array
@@ -24,9 +25,9 @@ from seqcast.training.history import History
 from seqcast.training.loop import Lesson, train
 from seqcast.training.settings import TrainingSettings
 
-PATCHES = 16
+PATCHES = 12
 """Unless a patch length is set, a long track is read in about this many."""
-BATCH_POINTS = 65_536
+BATCH_POINTS, CLASSIC_BATCH = 65_536, 8
 LEAST_SAMPLED_SHARE = 0.2
 """A rare class is repeated until it is drawn at least this often, relative to the commonest."""
 FURTHER_SHARE = 0.25
@@ -62,7 +63,7 @@ class Network:
         if isinstance(settings, NetworkSettings) and settings.net.patch is None:
             long = min(np.quantile(examples.features.counts[examples.rows], 0.9), settings.points)
             settings = replace(settings, net=replace(settings.net, patch=math.ceil(long / PATCHES)))
-        scaling = Scaling.of(examples.features, examples.rows)
+        scaling = Scaling.of(examples)
         with seeded(seed, device):
             net = _build(name, settings, scaling, examples.classes)
             network = cls(name, settings, scaling, net, _log_shares(examples.class_counts))
@@ -86,16 +87,13 @@ class Network:
 
     @torch.no_grad()
     def _run(self, features: Features, rows: Array, slots: int | None = None) -> Tensor:
-        """The network's output for these tracks, in batches, padded to `slots` or else to each batch's longest."""
-        lengths = (
-            np.full(len(rows), self.settings.points)
-            if isinstance(self.net, ClassicNet)
-            else features.counts[rows]
-        )
-        load = np.cumsum(
-            np.clip(lengths, 32, self.settings.points) if slots is None else np.full(len(rows), slots)
-        )
-        batches = np.split(rows, np.flatnonzero(np.diff(load // BATCH_POINTS)) + 1)
+        """The output for these tracks, in batches padded to `slots`, or else to their longest track."""
+        if isinstance(self.settings, ClassicSettings):
+            batch_of = np.arange(len(rows)) // CLASSIC_BATCH
+        else:
+            lengths = np.clip(features.counts[rows], slots or 32, slots or self.settings.points)
+            batch_of = np.cumsum(lengths) // BATCH_POINTS
+        batches = np.split(rows, np.flatnonzero(np.diff(batch_of)) + 1)
         return torch.cat(
             [self._forward(features, batch, self._context(features, batch), slots).cpu() for batch in batches]
         )
@@ -139,24 +137,19 @@ class Network:
     def _forward(
         self, features: Features, rows: Array, context: Tensor | None, slots: int | None = None
     ) -> Tensor:
-        device, counts, points = (
-            next(self.net.parameters()).device,
-            features.counts[rows],
-            self.settings.points,
-        )
-        if isinstance(self.settings, ClassicSettings):
-            kept = _padded_in_the_middle(counts, points)
-        else:
-            kept = kept_points(counts, points, slots or min(counts.max(), points))
-        steps = torch.from_numpy(
-            features.steps.take(features.ragged.first[rows, None] + np.maximum(kept, 0), axis=0)
-        )
-        mask = torch.from_numpy(kept >= 0).to(device)
-        if isinstance(self.settings, ClassicSettings):
-            return self.net(steps.to(device) * mask[..., None])
+        settings, device = self.settings, next(self.net.parameters()).device
+        first, counts = features.ragged.first[rows], features.counts[rows]
+        if isinstance(settings, ClassicSettings):
+            steps, mask = _gathered(features, first, _padded_in_the_middle(counts, settings.points))
+            return self.net((steps * mask[..., None]).to(device))
+        if self.net.training:
+            cut = torch.rand(len(rows)).numpy() * settings.crop * np.minimum(counts, settings.points)
+            first, counts = first + cut.astype(np.int64), counts - cut.astype(np.int64)
+        kept = kept_points(counts, settings.points, slots or min(counts.max(), settings.points))
+        steps, mask = _gathered(features, first, kept)
         if context is not None:
-            context = functional.dropout(context.to(device), self.settings.summary_dropout, self.net.training)
-        return self.net(self.scaling.steps(steps).to(device), mask, context)
+            context = functional.dropout(context.to(device), settings.summary_dropout, self.net.training)
+        return self.net(self.scaling.steps(steps).to(device), mask.to(device), context)
 
     def _train(
         self, examples: Examples, held_out: Examples | None, training: TrainingSettings, device: torch.device
@@ -177,11 +170,7 @@ class Network:
 
         def validation_loss() -> float:
             assert held_out is not None
-            return (
-                -self.log_probabilities(features, held_out.rows)[np.arange(len(held_out)), held_out.truth]
-                .mean()
-                .item()
-            )
+            return tempered_loss(self.log_probabilities(features, held_out.rows), held_out.truth)
 
         lesson = Lesson(self.name, len(drawn), batch_loss, None if held_out is None else validation_loss)
         history = train(self.net.to(device), lesson, training)
@@ -196,7 +185,7 @@ class Network:
     @classmethod
     def from_saved(cls, name: str, state: dict[str, Any], arrays: dict[str, Array]) -> Self:
         settings: Any = configure(DEFAULTS[name], state["settings"])
-        scaling = Scaling(arrays["step_mean"], arrays["step_spread"], arrays["summary_quantiles"])
+        scaling = Scaling(**{part.name: arrays[part.name] for part in fields(Scaling)})
         with torch.device("meta"):
             net = _build(name, settings, scaling, len(arrays["log_shares"]))
         weights = {key[4:]: torch.tensor(array) for key, array in arrays.items() if key.startswith("net.")}
@@ -214,6 +203,11 @@ def _build(
         return ClassicNet(channels, settings.points, classes, settings.net)
     context = len(scaling.summary_quantiles) if settings.summaries else 0
     return SequenceNet(name, channels, classes, settings.net, context)
+
+
+def _gathered(features: Features, first: Array, kept: Array) -> tuple[Tensor, Tensor]:
+    steps = features.steps.take(first[:, None] + np.maximum(kept, 0), axis=0)
+    return torch.from_numpy(steps), torch.from_numpy(kept >= 0)
 
 
 def _padded_in_the_middle(counts: Array, points: int) -> Array:

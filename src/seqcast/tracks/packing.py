@@ -29,7 +29,7 @@ def write_packed(
     lat: str | None = None,
     lng: str | None = None,
 ) -> None:
-    """One order a row. The places are called pickup, arrival, shop and customer; the group goes in column 1."""
+    """One order a row. The places are pickup, arrival, shop and customer; the group goes in column 1."""
     if isinstance(source, str | os.PathLike) and Path(source).resolve() == Path(path).resolve():
         raise InputError(f"{path} is the input, and would be overwritten. Give another name.")
     roles = Roles.of(

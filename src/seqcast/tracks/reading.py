@@ -13,12 +13,15 @@ from seqcast.tables import ReadOptions, Repair, Source, find_column, like
 from seqcast.tables.names import free_name
 from seqcast.tracks import lists, names
 from seqcast.tracks.detection import detect, with_features
+from seqcast.tracks.features import motion_of
 from seqcast.tracks.gpx import TRACK, is_gpx
 from seqcast.tracks.points import Tracks, gather
 from seqcast.tracks.roles import USUAL_INTERVAL, Names, Reading, Roles
 from seqcast.tracks.sources import Opened, find_id, open_source
 from seqcast.tracks.standard import standardize
 
+FASTEST = 1000
+"""Metres a second."""
 _HEAD_BYTES = 2**16
 _CHINESE_LATITUDES = (
     name.encode(encoding) for name in ("纬度", "緯度") for encoding in ("utf-8", "gb18030", "utf-16-le")
@@ -127,7 +130,7 @@ def read_tracks(
     encoding: str | None = None,
     date_order: str | None = None,
 ) -> pl.DataFrame:
-    """The points as they were understood, in order and repaired: `track`, `time`, `lat`, `lng`, then the rest.
+    """The points, in order and repaired: `track`, `time`, `lat`, `lng`, then the rest.
 
     A pandas table gives a pandas table.
     """
@@ -170,10 +173,8 @@ def _gathered(opened: Opened, reading: Reading, options: ReadOptions, notices: l
 
 def _jumps_about(tracks: Tracks, left_out: int) -> bool:
     """Whether what was read as one track looks like several at once."""
-    points = tracks.points
-    metres = (points["lat"].diff().abs() + points["lng"].diff().abs()) * 1e5
-    too_fast = (metres / (points["time"].diff() / 1e6) > 1000).sum()
-    return len(points) > 2 and (left_out > 2 * len(points) or too_fast > 0.2 * len(points))
+    count, too_fast = len(tracks.points), (motion_of(tracks).speed > FASTEST).sum()
+    return count > 2 and bool(left_out > 2 * count or too_fast > 0.2 * count)
 
 
 def _head(path: Path) -> bytes:

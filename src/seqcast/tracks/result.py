@@ -34,13 +34,13 @@ class Drawing:
     probability: float
     """Of the predicted class."""
     path: pl.DataFrame
-    """`x`, `y`, `lat`, `lng`, `seconds`, `speed` (m/s, null at first) and `attention` (null where not read)."""
+    """`x`, `y`, `lat`, `lng`, `seconds`, `speed` (m/s) and `attention`. The last two may be null."""
     places: dict[str, tuple[float, float]]
 
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """Scores and explanations describe the tested model. `model` went on to learn from the test tracks too."""
+    """Scores and explanations describe the tested model. `model` then learnt from the test tracks too."""
 
     name: str
     source: str
@@ -55,6 +55,7 @@ class Evaluation:
     majority_verdict: Verdict
     split: str
     """How the test tracks were chosen, in a sentence."""
+    test_start: str | None
     counts: dict[str, int]
     """Of `training`, `test` and `unlabelled` tracks, and of `points`."""
     confusion: list[list[int]]
@@ -68,7 +69,7 @@ class Evaluation:
     thresholds: pl.DataFrame | None
     """With two classes: `threshold`, `precision`, `recall`, `f1`, `flagged`, `chosen`."""
     importance: pl.DataFrame
-    """`feature`, `importance`: the rise in log loss when it is shuffled among the test tracks, largest first."""
+    """`feature`, `importance`: the rise in log loss when it is shuffled in the test, largest first."""
     hits: list[Drawing]
     misses: list[Drawing]
     weights: dict[str, float]
@@ -91,7 +92,7 @@ class Evaluation:
         """The verdict. Where the trees are the baseline to beat, the plainer guess comes first."""
         verdicts = dict.fromkeys([self.majority_verdict, self.verdict])
         if [*self.weights] == ["trees"] and self.verdict.baseline == "trees":
-            return f"{self._said(self.majority_verdict)} No network improved on the trees, so it is the trees alone."
+            return f"{self._said(self.majority_verdict)} No network helped, so it is the trees alone."
         return " ".join(map(self._said, verdicts))
 
     def _said(self, verdict: Verdict) -> str:

@@ -75,7 +75,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Reading:
-    """How a table of points is read. Applying it guesses nothing, so any part of a table reads as the whole."""
+    """How a table of points is read. Applying it guesses nothing, so a part reads as the whole."""
 
     ids: tuple[str, ...]
     by_file: bool

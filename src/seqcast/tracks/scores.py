@@ -49,7 +49,7 @@ class Answers:
         return float(np.mean(2 * confusion.diagonal()[either > 0] / either[either > 0]))
 
     def error_under(self) -> Callable[[Array], float]:
-        """The verdict's error for any weighting of the tracks, quick enough to resample. NaN without a positive."""
+        """The verdict's error for any weighting of the tracks, quick enough to resample."""
         if self.positive is None:
             return lambda weights: 1 - self.macro_f1(weights)
         level = np.unique(-self.probabilities[:, self.positive], return_inverse=True)[1]

@@ -19,6 +19,8 @@ class TreeSettings:
     learning_rate: Annotated[float, Between(0.0001, 1)] = 0.1
     leaves: Annotated[int, Between(2, 4096)] = 15
     patience: Annotated[int, Between(1, 100_000)] = 20
+    random_splits: bool | None = None
+    """Random cut points suit smooth differences, and exact ones sharp rules. None lets validation decide."""
     location: bool | None = None
     """Whether the trees see where on Earth a track lies. None lets validation decide."""
 
@@ -31,7 +33,9 @@ class NetworkSettings:
     """A longer track loses its middle."""
     summaries: bool = True
     """Whether the track's summaries join what the network reads from its points."""
-    summary_dropout: Share = 0.1
+    summary_dropout: Share = 0.2
+    crop: Share = 0.2
+    """In training, up to this share of the points read is cut from the start, so no patch is seen twice."""
 
 
 @dataclass(frozen=True)
@@ -43,13 +47,13 @@ class ClassicSettings:
 
 type MemberSettings = TreeSettings | NetworkSettings | ClassicSettings
 
-_TRAINING = TrainingSettings(batch=64, steps=500, check_every=25, patience=4)
+_TRAINING = TrainingSettings(batch=64, steps=500, check_every=25, patience=3)
 _CLASSIC_TRAINING = TrainingSettings(
     "adam", learning_rate=0.0003, batch=16, steps=10_000, check_every=250, patience=0, averaging=0
 )
 DEFAULTS: dict[str, MemberSettings] = {
     "trees": TreeSettings(),
-    "transformer": NetworkSettings(NetSettings(layers=(32, 32), dense=128, heads=2), _TRAINING),
+    "transformer": NetworkSettings(NetSettings(layers=(32,), dense=128, heads=2), _TRAINING),
     "lstm": NetworkSettings(NetSettings(layers=(32,), dense=128), _TRAINING),
     "classic": ClassicSettings(ClassicShape(), _CLASSIC_TRAINING),
 }

@@ -1,6 +1,8 @@
 """A file, folder or table of any layout to one row a point."""
 
 import os
+import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,6 +13,7 @@ import polars as pl
 from seqcast.errors import InputError
 from seqcast.tables import Cells, Origin, ReadOptions, Repair, Source, limits
 from seqcast.tables.cells import load_cells, type_cells
+from seqcast.tables.options import repaired
 from seqcast.tracks import names, packed
 from seqcast.tracks.gpx import TRACK, is_gpx, read_gpx
 from seqcast.tracks.lists import list_column, unpack_lists
@@ -19,6 +22,7 @@ type Layout = Literal["point table", "packed file", "JSON lists", "GPX"]
 
 MOST_FILES = 200_000
 _SUFFIXES = {".gpx", ".csv", ".tsv", ".txt", ".xlsx", ".parquet"}
+_HIDDEN = re.compile(r"(^|/)(\.|__|~\$)")
 _NO_CLASS = {"unlabelled", "unlabeled"}
 
 
@@ -91,14 +95,16 @@ def _from_gpx(text: pl.DataFrame, name: str, options: ReadOptions) -> Opened:
 
 def _open_folder(folder: Path, options: ReadOptions, keep_text: Collection[str]) -> Opened:
     """Each file is a track, or several. Its subfolder is its class."""
-    files = _track_files(folder)
+    files, repairs = _track_files(folder)
     if all(map(is_gpx, files.values())):
         texts = [read_gpx(path, name).with_columns(label=_class_of(name)) for name, path in files.items()]
-        return _from_gpx(pl.concat(texts, how="diagonal", rechunk=True), folder.name, options)
+        opened = _from_gpx(pl.concat(texts, how="diagonal", rechunk=True), folder.name, options)
+        return replace(opened, repairs=(*repairs, *opened.repairs))
     parts = {name: open_source(path, options, keep_text) for name, path in files.items()}
-    repairs = tuple(
-        Repair(one.count, f"{one.what} in {name}") for name, part in parts.items() for one in part.repairs
-    )
+    totals = Counter[str]()
+    for repair in (repair for part in parts.values() for repair in part.repairs):
+        totals[repair.what] += repair.count
+    repairs += [Repair(count, what) for what, count in totals.items()]
     first = next(iter(parts.values()))
     # Parts of one table, as Spark writes them, share their tracks.
     by_file = any(map(_subfolder, files)) or (first.own_id or find_id(first.points)) is None
@@ -111,7 +117,11 @@ def _open_folder(folder: Path, options: ReadOptions, keep_text: Collection[str])
             "Keep one kind of file in it."
         ) from None
     return replace(
-        first, points=points, name=folder.name, repairs=repairs, own_id=TRACK if by_file else first.own_id
+        first,
+        points=points,
+        name=folder.name,
+        repairs=tuple(repairs),
+        own_id=TRACK if by_file else first.own_id,
     )
 
 
@@ -143,17 +153,18 @@ def _as_one_of_many(part: Opened, name: str) -> pl.DataFrame:
     )
 
 
-def _track_files(folder: Path) -> dict[str, Path]:
-    found = {path.relative_to(folder): path for path in folder.rglob("*") if path.suffix.lower() in _SUFFIXES}
-    files = {
-        relative.as_posix(): path
-        for relative, path in sorted(found.items())
-        if path.is_file() and not any(part.startswith((".", "__", "~$")) for part in relative.parts)
+def _track_files(folder: Path) -> tuple[dict[str, Path], list[Repair]]:
+    results = [model.parent for model in folder.glob("*/model.seqcast")]
+    found = {
+        path.relative_to(folder).as_posix(): path
+        for path in sorted(folder.rglob("*"))
+        if path.suffix.lower() in _SUFFIXES and path.is_file() and path.parent not in results
     }
-    # Beside GPX files or tables, a text file is a note.
+    files = found = {name: path for name, path in found.items() if not _HIDDEN.search(name)}
+    # Beside GPX files a table is a list of them, and beside tables a text file is a note.
     for is_kind in (is_gpx, lambda path: path.suffix.lower() != ".txt"):
-        if any(map(is_kind, files.values())):
-            files = {name: path for name, path in files.items() if is_kind(path)}
+        if any(map(is_kind, found.values())):
+            files = {name: path for name, path in found.items() if is_kind(path)}
             break
     if not files:
         raise InputError(
@@ -162,7 +173,10 @@ def _track_files(folder: Path) -> dict[str, Path]:
     limits.refuse_above(MOST_FILES, len(files), f"files in {folder}", "Join them into one point table.")
     size = sum(path.stat().st_size for path in files.values())
     limits.refuse_above(limits.FILE_BYTES, size, f"bytes in {folder}", "Split it, or use seqcast spark.")
-    return files
+    others = [name for name in found if name not in files]
+    return files, repaired(
+        len(others), f"file(s) of another kind passed over, such as {''.join(others[:1])!r}"
+    )
 
 
 def _subfolder(name: str) -> str | None:

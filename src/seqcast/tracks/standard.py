@@ -78,7 +78,10 @@ def _feature(values: pl.Series, column: Column, repairs: list[Repair]) -> pl.Ser
         return values.cast(pl.String).cast(pl.Int8)
     coded = values.replace_strict(distinct, codes, default=None, return_dtype=pl.Int8)
     if unseen := distinct.filter(codes < 0).head(1).to_list():
-        what = f"value(s) of {column.name!r} rare or not seen in training, such as {str(unseen[0])[:40]!r}, read as none of its categories"
+        what = (
+            f"value(s) of {column.name!r} rare or not seen in training, such as {str(unseen[0])[:40]!r}, "
+            "read as none of its categories"
+        )
         repairs += repaired((coded < 0).sum(), what)
     return coded
 
@@ -97,7 +100,7 @@ class _Finder:
         return self.opened.points[found] if found else self._constant(None)
 
     def needed(self, name: str) -> pl.Series:
-        # A GPX file has only the readings of its device, and a packed order only the checkpoints that it reached.
+        # A GPX file has only its device's readings, and an order only the checkpoints that it reached.
         layout = self.opened.layout
         may_lack = layout == "GPX" or (layout == "packed file" and name.startswith(packed.CHECKPOINT_PREFIX))
         if not self.find(name) and not may_lack:
