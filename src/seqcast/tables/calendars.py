@@ -100,7 +100,11 @@ def find_calendar(seen: Observed, zone: Zone | None, holidays: str | None, step:
         return Calendar(monthly_spacing(local, step.months), zone, holidays=holidays)
     read = seen.read(local)
     on_step = _share_on(even_spacing(local, step.ticks), local)
-    sessions = find_sessions(read, step.ticks, is_regular and on_step > 0.8, holidays)
+    sessions = (
+        None
+        if _is_unbroken(seen, step.ticks)
+        else find_sessions(read, step.ticks, is_regular and on_step > 0.8, holidays)
+    )
     if sessions is not None:
         return Calendar(with_days_seen(sessions, read), zone, holidays=holidays)
     on_utc = zone is not None and step.ticks < DAY
@@ -110,6 +114,13 @@ def find_calendar(seen: Observed, zone: Zone | None, holidays: str | None, step:
     return Calendar(
         even_spacing(seen.stamps if on_utc else local, step.ticks), zone, on_utc, holidays=holidays
     )
+
+
+def _is_unbroken(seen: Observed, step: int) -> bool:
+    """Whether nearly every step has a reading, so that there are no closed hours to look for."""
+    spans = seen.stamps[seen.starts[1:] - 1] - seen.stamps[seen.starts[:-1]]
+    moves = np.count_nonzero(seen.stamps[1:] > seen.stamps[:-1])
+    return seen.has_reading is None and bool(abs((spans / step).sum() - moves) <= 0.001 * moves)
 
 
 def count_calendar(seen: Observed) -> Calendar:

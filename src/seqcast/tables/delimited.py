@@ -67,10 +67,11 @@ def read_delimited(data: bytes, origin: Origin, keep_text: frozenset[str]) -> Gr
 
 
 def _as_utf8(data: bytes, origin: Origin) -> tuple[bytes, str]:
-    encoding = origin.encoding or _detect_encoding(data)
+    is_ascii = data.isascii() and b"\0" not in data[:100]
+    encoding = origin.encoding or ("utf-8" if is_ascii else _detect_encoding(data))
     try:
         encoding = codecs.lookup(encoding).name
-        if not (encoding == "utf-8" and data.isascii()):
+        if not (encoding == "utf-8" and is_ascii):
             data = data.decode(encoding).removeprefix("\ufeff").encode()
     except LookupError:
         raise InputError(f"There is no encoding {encoding!r}. Try utf-8, gb18030, big5 or cp1252.") from None
@@ -85,8 +86,6 @@ def _as_utf8(data: bytes, origin: Origin) -> tuple[bytes, str]:
 
 
 def _detect_encoding(data: bytes) -> str:
-    if data.isascii() and b"\0" not in data[:100]:
-        return "utf-8"
     import chardet
 
     return chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))["encoding"] or "utf-8"

@@ -6,10 +6,18 @@ import polars as pl
 from seqcast.tables.names import fold
 from seqcast.tables.pipeline import Table
 
+_MOST_STUCK = 3
+
 
 def find_notices(table: Table) -> tuple[str, ...]:
     frame, seconds = table.frame, table.timeline.step_seconds
     shortest = min(max(30, round(86_400 / seconds)), 1440) if seconds else 30
+    stuck = {
+        name: notice
+        for name in table.reading.ranges
+        if (notice := _stuck(frame[name], frame["time"], shortest))
+    }
+    others = list(stuck)[_MOST_STUCK:]
     notices = [
         None
         if table.reading.time
@@ -20,7 +28,8 @@ def find_notices(table: Table) -> tuple[str, ...]:
             for name in table.reading.id
             if frame[name].has_nulls()
         ),
-        *(_stuck(frame[name], frame["time"], shortest) for name in table.reading.ranges),
+        *list(stuck.values())[:_MOST_STUCK],
+        f"Long runs of one value are also in {', '.join(map(repr, others))}." if others else None,
     ]
     return tuple(notice for notice in notices if notice)
 

@@ -84,6 +84,7 @@ def build_table(
         codes=values.codes,
         ranges=values.ranges,
         date_order=timing.date_order,
+        sheet=cells.origin.sheet,
     )
     return Table(
         frame=pl.DataFrame([timeline.typed(rows.stamps), *rows.frame]),

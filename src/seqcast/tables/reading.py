@@ -27,6 +27,7 @@ class Reading:
     codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
     ranges: dict[str, Range] = field(default_factory=dict)
     date_order: str | None = None
+    sheet: str | None = None
 
     @property
     def id(self) -> tuple[str, ...]:

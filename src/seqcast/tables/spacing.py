@@ -35,7 +35,9 @@ class Even:
         return shifted
 
     def ticks(self, positions: Ints) -> Ints:
-        return positions * self.step + self.origin
+        ticks = positions * self.step
+        ticks += self.origin
+        return ticks
 
 
 @dataclass(frozen=True)

@@ -66,8 +66,7 @@ def read_table(
     cells = type_cells(to_long(load_cells(source, options, options.id)), options, options.id)
     check_marks(cells.frame.columns, options)
     table = build_table(cells, options, columns)
-    reading = replace(table.reading, options=replace(table.reading.options, sheet=table.origin.sheet))
-    return replace(table, reading=reading, notices=find_notices(table))
+    return replace(table, notices=find_notices(table))
 
 
 def _read_again(
@@ -82,7 +81,9 @@ def _read_again(
     codes = {name: found for name, found in (before.codes | reading.codes).items() if name in reading.columns}
     table = replace(
         table,
-        reading=replace(reading, time=before.time, date_order=before.date_order, codes=codes),
+        reading=replace(
+            reading, time=before.time, date_order=before.date_order, codes=codes, sheet=before.sheet
+        ),
         repairs=tuple(dict.fromkeys(history.repairs + table.repairs)),
         origin=history.origin,
     )
@@ -100,7 +101,7 @@ def apply_reading(
     """Read a source as an earlier one was read. `time` names its time column, if that has changed."""
     options = replace(reading.options, sheet=sheet, encoding=encoding, time=time)
     texts = [*reading.id, *(name for name, kind in reading.columns.items() if kind == "text")]
-    cells = to_long(load_cells(source, options, texts, usual_sheet=reading.options.sheet))
+    cells = to_long(load_cells(source, options, texts, usual_sheet=reading.sheet))
     names = cells.frame.columns
     # A column called `time` that is not the time goes by `time_2`, which the pipeline sees to.
     wanted = [name for name in reading.order if name != "time_2" or "time" not in names]
