@@ -39,7 +39,7 @@ def write_file(folder):
 
 
 def fails_at(step, write, folder, failure, after):
-    """Whether `write` came to that step. Between any two steps, which is where a kill lands, runs never mix."""
+    """Whether `write` came to that step. Between steps, where a kill lands, two runs never mix."""
     count = itertools.count()
 
     def faulty(real):

@@ -124,7 +124,7 @@ def _train(samples: Samples, targets: NDArray[np.number], settings: ArraySetting
 
 
 def hold_out(classes: NDArray[np.number], share: float) -> NDArray[np.bool_]:
-    """A few runs of neighbours from each class. Neighbours are often overlapping windows, which must stay together."""
+    """A few runs of neighbours from each class, because neighbours are often overlapping windows."""
     held_out = np.zeros(len(classes), dtype=bool)
     for one in np.unique(classes):
         rows = np.flatnonzero(classes == one)
@@ -149,6 +149,7 @@ def _untrained(samples: Samples, targets: NDArray[np.number], settings: ArraySet
     )
     model = ArrayModel(settings.model, outline, settings.net)
     model.center, model.spread = center_and_spread(samples.values)
+    _spread_memory(model.net, np.median(samples.lengths) / model.net.patch)
     nn.init.zeros_(model.net.output.weight)
     nn.init.zeros_(model.net.output.bias)
     if classifies:
@@ -156,3 +157,15 @@ def _untrained(samples: Samples, targets: NDArray[np.number], settings: ArraySet
     else:
         model.target_center, model.target_spread = center_and_spread(targets.astype(np.float64))
     return model
+
+
+@torch.no_grad()
+def _spread_memory(net: nn.Module, patches: float) -> None:
+    """Start an LSTM's cells with memories of all lengths, from one patch to a whole sample.
+
+    Left alone they all forget within a few steps, and training can stop before it finds an early signal.
+    """
+    for name, bias in net.named_parameters():
+        if "bias_ih" in name:
+            forget_gate = bias.chunk(4)[1]
+            forget_gate.uniform_(1, max(patches - 1, 1)).log_()

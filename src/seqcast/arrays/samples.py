@@ -46,7 +46,7 @@ class Samples:
         return len(self.lengths)
 
     def padded(self, rows: NDArray[np.int64], steps: int = 0) -> tuple[Tensor, Tensor]:
-        """Values (batch, step, feature) and lengths. A short sample repeats its last step, which is never read."""
+        """Values (batch, step, feature) and lengths. A short sample repeats its last step as padding."""
         lengths = self.lengths[rows]
         places = np.minimum(np.arange(steps or lengths.max()), lengths[:, None] - 1)
         return torch.from_numpy(self.values[self.starts[rows, None] + places]), torch.from_numpy(lengths)

@@ -64,7 +64,7 @@ def _describe(model: onnx.ModelProto, metadata: dict[str, Any]) -> None:
 
 
 class _OnnxForest(nn.Module):
-    """Stands in for a forest while it is traced, as ONNX's own operator, which walks trees many times faster."""
+    """Stands in for a forest while it is traced, as ONNX's own operator for trees."""
 
     def __init__(self, forest: Forest) -> None:
         super().__init__()
@@ -103,7 +103,7 @@ class _OnnxForest(nn.Module):
 
 
 def _cummax(values: Any, dim: int) -> tuple[Any, Any]:
-    """The maximum with a copy shifted by 1, 2, 4 and so on. The indices are not worked out: nothing reads them."""
+    """The maximum with a copy shifted by 1, 2, 4 and so on. Nothing reads the indices, which are a stand-in."""
     for shift in (2**power for power in range(math.ceil(math.log2(values.shape[dim])))):
         head, rest = op.Slice(values, [0], [shift], [dim]), op.Slice(values, [0], [-shift], [dim])
         values = op.Max(values, op.Concat(head, rest, axis=dim))

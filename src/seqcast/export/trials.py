@@ -1,4 +1,4 @@
-"""Generated inputs that resemble a model's training data, with every kind of gap. The model file holds no data."""
+"""Generated inputs that resemble a model's training data, with every kind of gap."""
 
 import torch
 from torch import Tensor
@@ -56,7 +56,7 @@ def _wandering(shape: tuple[int, ...], generator: torch.Generator) -> Tensor:
 
 
 def _with_gaps(values: Tensor, past: int, generator: torch.Generator) -> Tensor:
-    """(batch, step, column) in float32. Rows are in turn whole, holed, late, cut short, half empty and empty."""
+    """(batch, step, column) in float32: in turn whole, holed, late, cut short, half empty and empty."""
     values, every = values.float().contiguous(), KINDS_OF_GAP
     values[1::every][torch.rand(values[1::every].shape, generator=generator) < 0.2] = torch.nan
     values[2::every, : past // 2] = torch.nan

@@ -7,7 +7,7 @@ import polars as pl
 
 
 def stock_index(days: int = 2500, seed: int = 0) -> pl.DataFrame:
-    """Nine columns for each weekday, as a broker gives them. The close is a random walk, which nothing can foresee."""
+    """Nine columns for each weekday, as a broker gives them. The close is a random walk."""
     rng = np.random.default_rng(seed)
     unrest = np.convolve(rng.normal(size=days + 59), np.full(60, 60**-0.5), "valid")
     size = 0.01 * np.exp(0.35 * unrest)
