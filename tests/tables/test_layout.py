@@ -1,4 +1,6 @@
 import datetime as dt
+import re
+import zipfile
 
 import pytest
 import xlsxwriter
@@ -159,3 +161,18 @@ def test_a_decimal_past_the_header_on_every_row_is_refused(saved):
 
 def test_names_parted_by_tabs_above_data_parted_by_commas(saved):
     assert read_table(saved(["A share", "  date\t  a\t  b", *ROWS])).frame.columns == ["time", "a", "b"]
+
+
+def test_a_damaged_workbook_says_so(workbook):
+    with zipfile.ZipFile(workbook) as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    whole = workbook.read_bytes()
+    # The last bytes of a zip file say where its list of parts starts.
+    workbook.write_bytes(whole[:-3] + b"\x07" + whole[-2:])
+    with pytest.raises(InputError, match="not a workbook"):
+        read_table(workbook)
+    with zipfile.ZipFile(workbook, "w") as book:
+        for name, part in parts.items():
+            book.writestr(name, re.sub(b"<sheet .*?>", b"", part))
+    with pytest.raises(InputError, match="without sheets"):
+        read_table(workbook)

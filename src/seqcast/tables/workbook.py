@@ -33,17 +33,22 @@ def read_workbook(data: bytes, origin: Origin, usual_sheet: str | None) -> tuple
         sheet = origin.sheet or (usual_sheet if usual_sheet in book.sheet_names else None)
         names = book.sheet_names if sheet is None else [_match_sheet(sheet, book.sheet_names)]
         grids = [_read_sheet(book, replace(origin, sheet=name)) for name in names]
+    except InputError:
+        raise
     except (
         fastexcel.FastExcelError,
         zipfile.BadZipFile,
         zlib.error,
-        NotImplementedError,
+        ValueError,
+        EOFError,
         RuntimeError,
     ) as error:
         raise InputError(
-            f"{origin.name} is not a workbook that can be opened ({str(error).splitlines()[0]}). "
+            f"{origin.name} is not a workbook that can be opened ({str(error).partition('\n')[0]}). "
             "Unpack it if it is an archive, or save it again as xlsx without a password."
         ) from None
+    if not grids:
+        raise InputError(f"{origin.name} is a workbook without sheets. Save it again as xlsx.")
     merits = [merit for _, merit in grids]
     # The first sheet that is not much smaller than the largest, so that growing data keeps its sheet.
     chosen = next(grid for grid, merit in grids if merit >= 0.5 * max(merits))
