@@ -14,7 +14,7 @@ from seqcast.tables.names import fold
 from seqcast.tracks import names
 from seqcast.tracks.classifier import TrackClassifier
 from seqcast.tracks.course import MOST_MIXED_SHARE
-from seqcast.tracks.labels import MOST_CLASSES, as_text
+from seqcast.tracks.labels import MOST_CLASSES, UNLABELLED, Classes, as_text
 from seqcast.tracks.packing import pack
 from seqcast.tracks.points import gather
 from seqcast.tracks.reading import Understood, apply_reading, require_points, understand
@@ -88,7 +88,8 @@ def fit(classifier: TrackClassifier, rows: Rows, orders: Rows | None, most: int,
 def _look_at(rows: Rows, orders: Rows | None, roles: Roles, options: ReadOptions) -> tuple[Rows, Understood]:
     """Detect the reading once, on a few whole tracks."""
     points = rows.by(roles.ids or _find_ids(rows, options))
-    keys = [row[KEY] for row in points.frame.select(points.key.alias(KEY)).head(HEAD_ROWS)]
+    named = points.frame.filter(points[points.ids[0]].isNotNull())
+    keys = [row[KEY] for row in named.select(points.key.alias(KEY)).head(HEAD_ROWS)]
     few = points.frame.filter(points.key.isin(list(dict.fromkeys(keys))[:SEEN_TRACKS])).limit(SEEN_ROWS)
     whole = _joined(replace(points, frame=few), orders)
     seen = understand(whole.head(SEEN_ROWS), replace(roles, ids=points.ids), options, features=False)
@@ -147,6 +148,10 @@ def _classes(census: DataFrame, reading: Reading) -> tuple[dict[str, Stratum], l
         raise InputError(
             f"No usable track has a label in {reading.label!r}. Name another column with --label."
         )
+    spelled = pl.Series(list(strata))
+    # Among numbers, a word such as "none" is no class.
+    for name in spelled.filter(Classes.of(spelled, str(reading.label)).numbers(spelled) == UNLABELLED):
+        unused += strata.pop(name).units
     notice = f"{mixed + unused:,} of the tracks were left out: no label, several, or no usable point."
     return strata, [notice] if mixed + unused else []
 
