@@ -3,7 +3,7 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 INSTALL := $(UV) pip install --quiet --compile-bytecode --constraints constraints.txt
 
-.PHONY: demo test lint pins
+.PHONY: demo test lint wheel-check benchmark pins
 
 demo: .venv/.core
 	$(BIN)/seqcast demo
@@ -16,6 +16,18 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The wheel's demo on the newest Python, in a clean environment away from the checkout.
+wheel-check: $(UV)
+	away=$$(mktemp -d) && trap 'rm -rf "$$away"' EXIT && \
+	$(UV) build --quiet --wheel --out-dir "$$away" && \
+	$(UV) venv --quiet --python 3.15 "$$away/env" && \
+	$(UV) pip install --quiet --constraints constraints.txt --python "$$away/env" "$$away"/*.whl && \
+	cd "$$away" && ls env/lib/*/site-packages/seqcast/py.typed && env/bin/seqcast demo
+
+benchmark: .venv/.dev
+	$(INSTALL) --python .venv --group peers
+	$(BIN)/python benchmarks/forecasting.py
 
 pins: $(UV)
 	$(UV) pip compile --quiet --upgrade --universal --no-header --no-annotate --all-extras --group dev \

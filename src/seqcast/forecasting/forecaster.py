@@ -82,17 +82,19 @@ class Forecaster:
         """The steps after each series' last reading, as a table of the kind given (Polars for a file)."""
         return like(self.fitted.forecast(self.read(source))[0], source)
 
-    def predict_with_notices(
-        self, source: Source, *, sheet: str | None = None, encoding: str | None = None
-    ) -> tuple[pl.DataFrame, list[str]]:
+    def predict_with_notices(self, source: Source, **reading: str | None) -> tuple[pl.DataFrame, list[str]]:
         """The forecast, with the table's repairs and whatever in it the model was not trained for."""
-        table = self.read(source, sheet=sheet, encoding=encoding)
+        table = self.read(source, **reading)
         forecast, notices = self.fitted.forecast(table)
         return forecast, [*map(str, table.repairs), *table.notices, *notices]
 
-    def read(self, source: Source, *, sheet: str | None = None, encoding: str | None = None) -> Table:
-        """`source`, read as the training file was."""
-        return apply_reading(source, self.fitted.reading, sheet=sheet, encoding=encoding)
+    def read(self, source: Source, **reading: str | None) -> Table:
+        """`source`, read as the training file was, except for any `sheet`, `encoding` or `time` given."""
+        if extra := reading.keys() - {"sheet", "encoding", "time"}:
+            raise InputError(
+                f"This model forecasts series, not tracks, and takes no {' or '.join(sorted(extra))}."
+            )
+        return apply_reading(source, self.fitted.reading, **reading)
 
     @property
     def fitted(self) -> Fitted:

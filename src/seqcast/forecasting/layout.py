@@ -20,7 +20,7 @@ class Layout:
     known: tuple[str, ...] = ()
     angles: tuple[str, ...] = ()
     categories: dict[str, list[str]] = field(default_factory=dict)
-    """For each text column, the values that have a code. Any other value gets the next code."""
+    """For each text column, the values that have a code. Any other value, or none, gets the next code."""
     holiday: str | None = None
     """The known column that comes from the calendar and not from the file."""
     seasons: tuple[int, ...] = ()

@@ -27,6 +27,8 @@ from seqcast.training import progress
 from seqcast.training.device import choose_device, seeded
 
 SIMPLE = ("last_value", "linear")
+FEWEST_WINDOWS_TO_CORRECT = 150
+"""With fewer, what trees and networks gain in validation is chance."""
 GAIN_FOR_SECOND_NETWORK = 0.03
 """Where one network finds less than this to add to `linear`, another seldom finds more."""
 
@@ -49,7 +51,7 @@ def choose(spec: Spec, table: Table, end: int) -> tuple[Predictor, dict[str, flo
     study = replace(study, layout=layout)
     members: dict[str, Member] = {"linear": linear.shortened(layout)}
     for name in dict.fromkeys(["usual_value", *settings]):
-        if name not in members and (name == spec.model or _is_worth_trying(name, members, layout, spec)):
+        if name not in members and (name == spec.model or _is_worth_trying(name, members, study, spec)):
             members[name] = _fit_new(name, settings.get(name, NoSettings()), study, members["linear"])
 
     predictor = Predictor(layout, scaling, members, spec.capacity)
@@ -105,9 +107,12 @@ def _study(
     return Study(layout, panel.to(device), cutoffs, scaling.usual_change.to(device), spec.seed)
 
 
-def _is_worth_trying(name: str, members: dict[str, Member], layout: Layout, spec: Spec) -> bool:
+def _is_worth_trying(name: str, members: dict[str, Member], study: Study, spec: Spec) -> bool:
+    layout = study.layout
     if name == "last_season":
         return 1 < layout.season <= layout.lookback
+    if MEMBERS[name][0].corrects_linear and len(study.split.train) < FEWEST_WINDOWS_TO_CORRECT:
+        return False
     if name == "transformer" and not any(key.startswith("transformer.") for key in spec.settings):
         return members["seq2seq"].choices["gain"] > GAIN_FOR_SECOND_NETWORK
     return True

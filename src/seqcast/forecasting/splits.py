@@ -39,7 +39,8 @@ def split(panel: Panel, layout: Layout, validation_share: float, stride: int) ->
     history = cutoffs - panel.starts[series] + 1
     previous = rows[(np.searchsorted(rows, cutoffs, side="right") - 1).clip(min=0)]
     usable = (history >= 1) & (cutoffs - previous < max(layout.season, layout.lookback // 4, 2))
-    enough = history >= np.minimum(layout.lookback, (panel.lengths[series] - layout.ahead) // 2)
+    half = (panel.lengths[series] - layout.ahead) // 2
+    enough = history >= np.minimum(layout.lookback, np.maximum(half, layout.season + 2))
     labelled = np.cumsum(measured & ~held_out), np.cumsum(held_out)
 
     def choose(side: bool) -> Integers:

@@ -24,8 +24,8 @@ MEMBERS: dict[str, tuple[type[Member], Any]] = {
     "usual_value": (UsualValue, NoSettings()),
     "linear": (Linear, NoSettings()),
     "trees": (Trees, TreeSettings()),
-    "lstm": (Lstm, NetworkSettings(NetSettings(layers=(64, 32)), _ALONE)),
-    "attention": (Attention, NetworkSettings(NetSettings(), _ALONE)),
+    "lstm": (Lstm, NetworkSettings(NetSettings(layers=(64, 32)), _ALONE, "huber")),
+    "attention": (Attention, NetworkSettings(NetSettings(), _ALONE, "huber")),
     "seq2seq": (Seq2Seq, NetworkSettings(NetSettings(layers=(32,), dense=96, activation="relu"), _CORRECTOR)),
     "transformer": (
         Transformer,

@@ -24,6 +24,7 @@ COLUMN_FEATURES = 120
 MOST_RELATED_TARGETS = 12
 """Up to this many targets read each other and may have weights of their own."""
 LEVEL_STEPS = 16
+FEW_WINDOWS = 100
 
 
 class Linear(Member):
@@ -115,7 +116,14 @@ class Linear(Member):
     def _choose_prior(self, study: Study, lookbacks: list[int]) -> None:
         layout = self.layout
         cutoffs = study.sample(max(16, 250_000 // (layout.lookback + layout.horizon) // len(layout.targets)))
-        window, labels = study.window(cutoffs), study.labels(cutoffs)
+        labels = study.labels(cutoffs)
+        if len(study.split.train) < FEW_WINDOWS:
+            # The longest histories are the held-out ones, and these few choices cannot do without them.
+            cutoffs, labels = (
+                torch.cat([cutoffs, study.validation]),
+                torch.cat([labels, study.validation_labels]),
+            )
+        window = study.window(cutoffs)
         started = _started(window)
         smoothing = choose_smoothing(window.target, started, labels, layout, lookbacks)
         if self.columns["known"]:
