@@ -82,7 +82,7 @@ class Lines:
         return self._times[first, last]
 
     def moment(self, position: int) -> str:
-        return words.moment(self.times(position, position)[0], self._is_daily)
+        return words.moment(self.times(position, position)[0], self._is_daily) + " UTC" * self.is_utc
 
 
 @dataclass(frozen=True)

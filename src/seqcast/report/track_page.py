@@ -205,4 +205,6 @@ def _python_call(result: Evaluation) -> str:
     roles = {"id" if name == "ids" else name: one for name, one in repeating.changed(model.roles).items()}
     own = {name: getattr(model, name) for name in ("positive", "threshold", "model", "seed")}
     asked = roles | own | {"settings": model.settings or None} | repeating.changed(model.options)
-    return repeating.python_call("TrackClassifier", asked, "evaluate", None, {})
+    return repeating.python_call(
+        "TrackClassifier", asked, "evaluate", None, {"test_start": result.test_start}
+    )
