@@ -158,6 +158,11 @@ def test_a_broken_packed_point_is_counted_with_its_row(tmp_path):
     assert understood(path).tracks.counts.tolist() == [2, 2, 0]
 
 
+def test_a_packed_file_with_a_column_missing_says_where_the_points_belong():
+    with pytest.raises(InputError, match="belong in column 13"):
+        read_tracks(pl.DataFrame({"id": ["a"], "points": [f"{START},39.9,116.4,1,5,gps"]}))
+
+
 def test_a_packed_file_reads_back_equal(tmp_path):
     orders, once, twice = courier_orders(12), tmp_path / "once.tsv", tmp_path / "twice.tsv"
     write_packed(orders, once, places=PLACES, checkpoints=CHECKPOINTS, group="rider")

@@ -2,10 +2,12 @@
 
 import polars as pl
 
+from seqcast.errors import InputError
 from seqcast.tables import Repair
 from seqcast.tables.options import repaired
 from seqcast.tracks.clocks import from_unix
 from seqcast.tracks.coordinates import place_in_degrees
+from seqcast.tracks.names import latitude_among
 from seqcast.tracks.roles import MOST_CHECKPOINTS
 
 PLACES = ("pickup", "arrival", "shop", "customer")
@@ -14,13 +16,21 @@ POINT_FIELDS = ("time", "lat", "lng", "speed", "accuracy", "provider")
 ID, FIRST_PLACE, LABEL, POINTS, CHECKPOINTS = 0, 3, 12, 13, 14
 CARRIED = (1, 2, 11)
 CHECKPOINT_PREFIX = "checkpoint_"
-POINT_PATTERN = r"\d[\d.]*,\s*-?[\d.]+,\s*-?[\d.]+,[^,+\t]*,[^,+\t]*,"
+POINT_PATTERN = r"(^|\+)\s*\d[\d.]*,\s*-?[\d.]+,\s*-?[\d.]+,[^,+]*,[^,+]*,[^,+]*(\+|$)"
 
 
 def is_packed(frame: pl.DataFrame) -> bool:
-    if frame.width <= POINTS or frame.dtypes[POINTS] != pl.String:
-        return False
-    return frame.to_series(POINTS).drop_nulls().head(100).str.contains(POINT_PATTERN).any()
+    holding = [
+        place
+        for place, column in enumerate(frame.head(1000))
+        if column.dtype == pl.String and column.drop_nulls().head(100).str.contains(POINT_PATTERN).any()
+    ]
+    if holding and POINTS not in holding and latitude_among(frame.columns) is None:
+        raise InputError(
+            f"This looks like a packed file, but its points are in column {holding[0]}, counting from 0. "
+            f"They belong in column {POINTS}, after the id, two columns, four places, one more and the label."
+        )
+    return POINTS in holding
 
 
 def unpack_orders(orders: pl.DataFrame, repairs: list[Repair]) -> pl.DataFrame:
