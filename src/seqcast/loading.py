@@ -22,8 +22,8 @@ def load(path: PathLike) -> Any:
         return restore(saved)
     except InputError:
         raise
-    except KeyError, IndexError, TypeError, ValueError, AttributeError, RuntimeError:
-        raise damaged(path) from None
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError) as error:
+        raise damaged(path) from error
 
 
 def restore(saved: Saved) -> Any:

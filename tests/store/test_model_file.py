@@ -5,6 +5,7 @@ import pytest
 import safetensors.numpy
 
 import seqcast
+from seqcast.generated.wind import wind_farm
 from seqcast.store import model_file
 from seqcast.store.model_file import Saved, looks_like_model, read_model, write_model
 
@@ -87,4 +88,12 @@ def test_a_missing_or_oversized_file_is_named(path, tmp_path, monkeypatch):
         seqcast.load(tmp_path)
     monkeypatch.setattr(model_file, "MOST_BYTES", 100)
     with pytest.raises(seqcast.InputError, match="over the limit"):
+        seqcast.load(path)
+
+
+def test_an_infinite_horizon_that_fuzzing_found_is_refused(path):
+    saved = seqcast.Forecaster("power", 2, model="linear").fit(wind_farm(5)).to_saved()
+    saved.state["predictor"]["layout"]["horizon"] = float("inf")
+    write_model(saved, path)
+    with pytest.raises(seqcast.InputError, match="altered"):
         seqcast.load(path)

@@ -141,7 +141,7 @@ def _untrained(samples: Samples, targets: NDArray[np.number], settings: ArraySet
     outline = Outline(
         samples=len(samples),
         shortest=int(samples.lengths.min()),
-        longest=int(samples.lengths.max()),
+        longest=samples.longest,
         features=samples.values.shape[1],
         outputs=int(targets.max()) + 1 if classifies else targets.shape[1],
         has_gaps=bool(np.isnan(samples.values).any()),

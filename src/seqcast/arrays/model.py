@@ -86,7 +86,7 @@ class ArrayModel(nn.Module):
         """(sample, step). A patch's weight is shared among its real steps, and padding has none."""
         by_patch, patch = probe.attention(self.net, self._runner(samples))[:, 0], self.net.patch
         lengths = torch.from_numpy(samples.lengths)[:, None]
-        shift, steps = -lengths % patch, torch.arange(samples.lengths.max())
+        shift, steps = -lengths % patch, torch.arange(samples.longest)
         patch_of = ((steps + shift) // patch).clamp(max=by_patch.shape[1] - 1)
         sharers = patch - shift * (patch_of == 0)
         return (by_patch.gather(1, patch_of) / sharers * (steps < lengths)).numpy()
@@ -97,7 +97,7 @@ class ArrayModel(nn.Module):
 
     def _runner(self, samples: Samples) -> Callable[[], None]:
         def run() -> None:
-            longest = samples.lengths.max()
+            longest = samples.longest
             size = samples.rows_at_once(longest)
             for rows in np.split(np.arange(len(samples)), range(size, len(samples), size)):
                 self(*samples.padded(rows, longest))

@@ -45,6 +45,10 @@ class Samples:
     def __len__(self) -> int:
         return len(self.lengths)
 
+    @property
+    def longest(self) -> int:
+        return int(self.lengths.max())
+
     def padded(self, rows: NDArray[np.int64], steps: int = 0) -> tuple[Tensor, Tensor]:
         """Values (batch, step, feature) and lengths. A short sample repeats its last step as padding."""
         lengths = self.lengths[rows]

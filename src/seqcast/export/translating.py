@@ -103,11 +103,15 @@ class _OnnxForest(nn.Module):
 
 
 def _cummax(values: Any, dim: int) -> tuple[Any, Any]:
-    """The maximum with a copy shifted by 1, 2, 4 and so on. Nothing reads the indices, which are a stand-in."""
+    """The maximum with a copy shifted by 1, 2, 4 and so on. The indices are a stand-in: none are read."""
     for shift in (2**power for power in range(math.ceil(math.log2(values.shape[dim])))):
-        head, rest = op.Slice(values, [0], [shift], [dim]), op.Slice(values, [0], [-shift], [dim])
+        head, rest = (op.Slice(values, *_constants(0, end, dim)) for end in (shift, -shift))
         values = op.Max(values, op.Concat(head, rest, axis=dim))
     return op.Identity(values), op.Cast(values, to=onnx.TensorProto.INT64)
+
+
+def _constants(*numbers: int) -> list[Any]:
+    return [op.Constant(value_ints=[number]) for number in numbers]
 
 
 @contextmanager
