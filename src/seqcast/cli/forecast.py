@@ -7,6 +7,7 @@ import click
 
 from seqcast.cli import flags
 from seqcast.cli.results import check_folder, write_results
+from seqcast.cli.startup import import_lightgbm_alone
 from seqcast.cli.terminal import Terminal, score_table
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ def forecast(command: str | None, /, file: Path, out: Path, quiet: bool, as_json
     with terminal.progress():
         from seqcast import Forecaster, backtest
 
+        import_lightgbm_alone()
         result = backtest(Forecaster(**asked), file, **period)
         files = write_results(
             out, result, {"forecast.csv": result.forecast, "backtest.csv": result.predictions}, command

@@ -1,5 +1,6 @@
 """The `seqcast` command."""
 
+import gc
 import signal
 import sys
 from typing import NoReturn
@@ -50,4 +51,8 @@ def run(arguments: list[str] | None = None) -> int:
 def main() -> NoReturn:
     # A polite kill cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(run())
+    # Imports make a million objects that live to the end. Searching them for cycles, now or on exit, is wasted.
+    gc.set_threshold(200_000)
+    status = run()
+    gc.freeze()
+    sys.exit(status)

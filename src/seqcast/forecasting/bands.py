@@ -8,15 +8,10 @@ from seqcast.forecasting.layout import Layout
 from seqcast.forecasting.window import Window
 
 BOUNDS = {"lower_80": 0.1, "upper_80": 0.9, "lower_95": 0.025, "upper_95": 0.975}
-POWERS = (
-    (0.25, 0.25, 0.5),
-    (0.5, 0.0, 0.5),
-    (0.5, 0.25, 0.25),
-    (0.25, 0.5, 0.25),
-    (0.5, 0.5, 0.0),
-    (0.25, 0.75, 0.0),
-)
-"""Of the recent, the window's and the series' volatility. The first always counts, so bands always widen."""
+POWERS = ((0.25, 0.25, 0.5), (0.25, 0.5, 0.25), (0.5, 0.5, 0.0), (0.25, 0.75, 0.0))
+"""Of the recent, the window's and the series' volatility. The first two always count, so bands always widen."""
+SLOPES = (-0.15, 0.15, 0.3, 0.5)
+"""Of the log of the width on the forecast's rise over the window's mean: high values are often the less certain ones."""
 FEW_ERRORS = 8
 """At this many independent errors, their own tails and a normal curve's count alike."""
 
@@ -24,41 +19,47 @@ FEW_ERRORS = 8
 class Bands(nn.Module):
     offsets: Tensor
     powers: Tensor
+    slope: Tensor
 
     def __init__(self, layout: Layout) -> None:
         super().__init__()
         self.register_buffer("offsets", torch.zeros(len(BOUNDS), 1, len(layout.targets), layout.horizon))
-        self.register_buffer("powers", torch.zeros(3))
+        self.register_buffer("powers", torch.tensor(POWERS[0]))
+        self.register_buffer("slope", torch.tensor(0.0))
 
-    def forward(self, window: Window) -> Tensor:
-        """(bound, batch, target, horizon), to add to the forecast."""
-        return self.offsets * _width(volatilities(window), self.powers)
+    def forward(self, window: Window, forecast: Tensor) -> Tensor:
+        """(bound, batch, target, horizon)"""
+        return forecast + self.offsets * _width(conditions_of(window), forecast, self.powers, self.slope)
 
-    def fit(self, errors: Tensor, volatility: Tensor, independent: float) -> None:
-        """`errors` are labels less forecasts, of which about `independent` windows do not overlap."""
-        levels = torch.tensor(list(BOUNDS.values()))
-        least = torch.inf
-        for powers in torch.tensor(POWERS):
-            width = _width(volatility, powers)
+    def fit(self, forecast: Tensor, labels: Tensor, conditions: Tensor, independent: int) -> None:
+        """From validation windows, of which about `independent` do not overlap. The least pinball loss wins."""
+        errors, levels, least = labels - forecast, torch.tensor(list(BOUNDS.values())), torch.inf
+
+        def attempt(powers: Tensor, slope: Tensor) -> None:
+            nonlocal least
+            width = _width(conditions, forecast, powers, slope)
             offsets = _offsets(errors / width, levels, independent)
-            missed = errors - offsets * width
-            loss = torch.maximum(
-                missed * levels.view(-1, 1, 1, 1), missed * (levels - 1).view(-1, 1, 1, 1)
-            ).nanmean()
+            missed = (errors - offsets * width).flatten(1)
+            loss = torch.maximum(missed * levels[:, None], missed * (levels[:, None] - 1)).nanmean().item()
             if loss < least:
-                least, self.offsets, self.powers = loss, offsets, powers
+                least, self.offsets, self.powers, self.slope = loss, offsets, powers, slope
+
+        for powers in POWERS:
+            attempt(torch.tensor(powers), self.slope)
+        for slope in SLOPES if independent > 2 * FEW_ERRORS else ():
+            attempt(self.powers, torch.tensor(slope))
 
 
-def volatilities(window: Window) -> Tensor:
-    """(batch, target, 3)"""
+def conditions_of(window: Window) -> Tensor:
+    """(batch, target, 4): three volatilities, and the window's mean."""
     recent = max(window.layout.season, 10)
-    return torch.cat(
-        [window.volatility(recent), window.volatility(7 * recent), window.usual_change[..., None]], -1
-    )
+    parts = [window.volatility(recent), window.volatility(7 * recent), window.usual_change[..., None]]
+    return torch.cat([*parts, window.target.mean(-1, keepdim=True)], dim=-1)
 
 
-def _width(volatility: Tensor, powers: Tensor) -> Tensor:
-    return (volatility.log() * powers).sum(-1, keepdim=True).exp()
+def _width(conditions: Tensor, forecast: Tensor, powers: Tensor, slope: Tensor) -> Tensor:
+    rise = (forecast - conditions[..., 3:]).clamp(-2.5, 2.5)
+    return ((conditions[..., :3].log() * powers).sum(-1, keepdim=True) + slope * rise).exp()
 
 
 def _offsets(errors: Tensor, levels: Tensor, independent: float) -> Tensor:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from seqcast.errors import InputError
 from seqcast.forecasting import lookbacks
-from seqcast.forecasting.bands import volatilities
+from seqcast.forecasting.bands import conditions_of
 from seqcast.forecasting.blend import blend_weights
 from seqcast.forecasting.layout import Layout
 from seqcast.forecasting.members.catalog import BLENDS, MEMBERS
@@ -152,7 +152,7 @@ def _blend_and_calibrate(
     if "pretrained" in names:
         cutoffs, labels, blended = _add_pretrained(predictor, study, blended, alone=not blends)
     places = np.unique(cutoffs.cpu().numpy() // study.layout.ahead)
-    predictor.bands.fit((labels - blended).cpu(), study.over(cutoffs, volatilities).cpu(), len(places))
+    predictor.bands.fit(blended.cpu(), labels.cpu(), study.over(cutoffs, conditions_of).cpu(), len(places))
     return errors, notices
 
 

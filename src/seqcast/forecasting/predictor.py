@@ -101,7 +101,7 @@ class Predictor(nn.Module):
 
     def with_bands(self, window: Window, units: Units, forecast: Tensor) -> Tensor:
         """(output, batch, target, horizon) in the file's units."""
-        return units.restore(torch.cat([forecast[None], forecast + self.bands(window)]))
+        return units.restore(torch.cat([forecast[None], self.bands(window, forecast)]))
 
     def to_plain(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         members = {

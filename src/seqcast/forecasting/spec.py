@@ -107,14 +107,14 @@ class Spec:
             raise InputError(
                 f"{len(layout.columns):,} columns are past the limit of {MOST_COLUMNS}. Name fewer."
             )
+        first, last = reading_span(table, layout.targets)
+        lengths = np.minimum(last, end) - first + 1
+        _check_enough_steps(int(lengths.max()), layout)
         for name in layout.targets:
             if seen[name].null_count() == len(seen):
                 raise InputError(
                     f"{name!r} has no readings to learn from before the test period. Start the test later."
                 )
-        first, last = reading_span(table, layout.targets)
-        lengths = np.minimum(last, end) - first + 1
-        _check_enough_steps(int(lengths.max()), layout)
         seasons = table.timeline.seasons
         if not layout.step_seconds:
             start = table.series_starts[lengths.argmax()]

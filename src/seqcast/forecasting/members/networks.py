@@ -20,7 +20,7 @@ from seqcast.training.settings import TrainingSettings
 MOST_WINDOWS = 1_000_000
 MOST_CHECKED = 1024
 """Validation samples in each check during training."""
-FURTHER_TRAINING = 0.25
+FURTHER_TRAINING = 0.15
 """New data is learnt by going on for this share of the steps that validation chose."""
 WILDEST_INPUT = 6.0
 
