@@ -82,3 +82,13 @@ def test_a_series_longer_than_the_sample_gives_its_newest_rows(meters, shuffled)
 def test_a_table_without_times_is_refused(meters, shuffled):
     with pytest.raises(InputError, match="no order on Spark"):
         seqcast.spark.fit(linear(), shuffled(meters.drop("time")))
+
+
+def test_series_without_their_id_are_never_averaged(meters, shuffled):
+    single = seqcast.Forecaster(LOAD, 6, model="linear")
+    with pytest.raises(InputError, match=r"--id meter\.id"):
+        seqcast.spark.fit(single, shuffled(meters))
+    single.fit(meters.filter(pl.col(ID) == "000"))
+    result, notices = seqcast.spark.predict_with_notices(single, shuffled(meters))
+    assert [row["forecast"] for row in result.collect()] == [None]
+    assert "several series" in " ".join(notices)

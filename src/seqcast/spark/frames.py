@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.pandas.types import to_arrow_schema
-from pyspark.sql.types import DecimalType, StringType, TimestampType
+from pyspark.sql.types import BooleanType, DateType, DecimalType, IntegralType, StringType, TimestampType
 
 from seqcast.errors import InputError
 from seqcast.tables import find_column, limits, match_column
@@ -76,6 +76,11 @@ class Rows:
         ]
         return functions.xxhash64(*ids or [functions.lit(0)])
 
+    @property
+    def possible_ids(self) -> list[str]:
+        kinds = (StringType, IntegralType, DecimalType, BooleanType, DateType)
+        return [name for name in self.names if self._holds(name, *kinds)]
+
     def __getitem__(self, name: str) -> Column:
         return self.frame[self.names.index(name)]
 
@@ -137,8 +142,8 @@ class Rows:
         """A frame with these columns, on the driver."""
         return self.header.table(bounded.toArrow())
 
-    def _holds(self, name: str, kind: type) -> bool:
-        return isinstance(self.frame.schema[self.names.index(name)].dataType, kind)
+    def _holds(self, name: str, *kinds: type) -> bool:
+        return isinstance(self.frame.schema[self.names.index(name)].dataType, kinds)
 
 
 def numbered(frame: DataFrame, prefix: str = "c") -> DataFrame:

@@ -34,10 +34,10 @@ def forecasting(model: Forecaster, rows: Rows) -> Job:
     rows = rows.by(reading.id)
     # A value column called `time` goes by `time_2` in the model.
     values = ["time" if name == "time_2" and not rows.has([name]) else name for name in reading.columns]
-    if rows.has(reading.time.values()):
-        rows = rows.only([*reading.time.values(), *values])
-    else:
-        rows = rows.only([*_find_time(rows, ReadOptions(id=rows.ids)).columns, *values])
+    time = tuple(reading.time.values())
+    if not rows.has(time):
+        time = _find_time(rows, ReadOptions(id=rows.ids)).columns
+    rows = _needed(rows, *values, *time)
     stamp = Timeline(reading.calendar).typed(np.zeros(0, dtype=np.int64)).dtype
     ids = {
         saved: pl.String() if saved in reading.id_widths else rows.schema[name]
@@ -53,7 +53,7 @@ def fit(forecaster: Forecaster, rows: Rows, most: int) -> None:
     rows = rows.by(spec.options.id)
     time = _find_time(rows, replace(spec.options, id=rows.ids))
     if not spec.past_all:
-        rows = rows.only([*time.columns, *spec.target, *spec.past, *spec.known, *spec.options.angle])
+        rows = _needed(rows, *time.columns, *spec.target, *spec.past, *spec.known, *spec.options.angle)
     sizes = rows.frame.groupBy(rows.key.alias(KEY)).agg(functions.count("*").alias(SIZE)).persist()
     try:
         count, total, longest = sizes.agg(
@@ -87,6 +87,11 @@ class _Forecast(SentModel):
                 forecast, every.columns, "left", nulls_equal=True, maintain_order="left_right"
             )
         return forecast, _unshuffled([*map(str, table.repairs), *notices])
+
+
+def _needed(rows: Rows, *names: str) -> Rows:
+    """With the possible ids too, or the reader would take several series for one, and average them."""
+    return rows.only([*names, *rows.possible_ids])
 
 
 def _unshuffled(notices: list[str]) -> list[str]:

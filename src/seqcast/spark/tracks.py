@@ -32,9 +32,9 @@ def classifying(model: TrackClassifier, rows: Rows, orders: Rows | None) -> Job:
     if rows.has([reading.lat, reading.lng]):
         rows = _columns_of(reading, _joined(rows.by(reading.ids), orders))
     else:
-        rows = _joined(
-            rows.by(reading.ids if rows.has(reading.ids) else _find_ids(rows, model.options)), orders
-        )
+        own_id = _own_id(rows, model.options)
+        rows = _joined(rows.by([own_id] if own_id and not rows.has(reading.ids) else reading.ids), orders)
+        # Fails now, and not once for each track, if a column is missing.
         model.predict(rows.head(HEAD_ROWS))
     classes = model.fitted.classes
     label = classes.typed(pl.Series(dtype=pl.String)).dtype
@@ -101,10 +101,16 @@ def _joined(points: Rows, orders: Rows | None) -> Rows:
     return points if orders is None else points.joined(orders)
 
 
+def _own_id(rows: Rows, options: ReadOptions) -> str | None:
+    """The id column of a table that has one track a row."""
+    name = open_source(rows.head(HEAD_ROWS), options).own_id
+    return name if name and rows.has([name]) else None
+
+
 def _find_ids(rows: Rows, options: ReadOptions) -> list[str]:
     """A large table's first rows may hold no track twice, so only all can tell an id from a counter."""
-    own = open_source(rows.head(HEAD_ROWS), options).own_id
-    candidates = names.first_named(names.IDS, rows.names) if own is None else [own] * rows.has([own])
+    own_id = _own_id(rows, options)
+    candidates = [own_id] if own_id else names.first_named(names.IDS, rows.names)
     if len(candidates) > 1:
         distinct = [functions.approx_count_distinct(rows[name], 0.02) for name in candidates]
         total, *counts = rows.frame.agg(functions.count("*"), *distinct).collect()[0]
