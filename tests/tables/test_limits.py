@@ -35,7 +35,15 @@ def test_a_cell_in_a_sheets_far_corner_is_refused(tmp_path):
         sheet = book.add_worksheet()
         sheet.write("A1", "x")
         sheet.write("XFD1048576", 1)
-    with pytest.raises(InputError, match="XFD1048576"):
+    with (
+        zipfile.ZipFile(tmp_path / "book.xlsx") as true,
+        zipfile.ZipFile(tmp_path / "false.xlsx", "w") as false,
+    ):
+        for name in true.namelist():
+            false.writestr(name, true.read(name).replace(b"A1:XFD1048576", b"A1:B2"))
+    with pytest.raises(InputError, match="row 1,048,576 and column 16,384"):
+        read_table(tmp_path / "false.xlsx")
+    with pytest.raises(InputError, match="row 1,048,576 and column 16,384"):
         read_table(tmp_path / "book.xlsx")
 
 

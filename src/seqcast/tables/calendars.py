@@ -71,14 +71,25 @@ def frozen(saved: Any) -> Any:
 
 @dataclass(frozen=True)
 class Observed:
-    """Sorted stamps, each series' first row, and which rows have a reading (None for all)."""
+    """Sorted stamps, each series' first row, and which rows have a reading (None for all).
+
+    Rows after `present` only look ahead: some column that was filled until then is empty in them.
+    """
 
     stamps: Ints
     starts: Ints
     has_reading: Flags | None = None
+    present: int | None = None
 
-    def read(self, ticks: Ints) -> Ints:
-        return ticks if self.has_reading is None or not self.has_reading.any() else ticks[self.has_reading]
+    def read(self, ticks: Ints, planned: Sessions | None = None) -> Ints:
+        """The ticks that show when there are readings. Future rows count only on days `planned` as open."""
+        is_read = self.has_reading if self.has_reading is not None and self.has_reading.any() else None
+        if self.present is not None:
+            counts = self.stamps <= self.present
+            if planned is not None:
+                counts[~counts] = planned.is_usually_open(ticks[~counts])
+            is_read = counts if is_read is None else counts & is_read
+        return ticks if is_read is None or not is_read.any() else ticks[is_read]
 
 
 def find_calendar(seen: Observed, zone: Zone | None, holidays: str | None, step: Duration | None) -> Calendar:
@@ -106,7 +117,7 @@ def find_calendar(seen: Observed, zone: Zone | None, holidays: str | None, step:
         else find_sessions(read, step.ticks, is_regular and on_step > 0.8, holidays)
     )
     if sessions is not None:
-        return Calendar(with_days_seen(sessions, read), zone, holidays=holidays)
+        return Calendar(with_days_seen(sessions, seen.read(local, sessions)), zone, holidays=holidays)
     on_utc = zone is not None and step.ticks < DAY
     on_utc = on_utc and _share_on(even_spacing(seen.stamps, step.ticks), seen.stamps) >= on_step
     if not is_regular or (step.ticks >= DAY and on_step < 0.8):
@@ -146,7 +157,7 @@ def continue_calendar(calendar: Calendar, seen: Observed) -> Calendar:
     elif isinstance(spacing, Sessions):
         if spacing.step == DAY and ticks[-1] % DAY != spacing.slots[0]:
             spacing = replace(spacing, slots=(find_phase(ticks, DAY),))
-        spacing = with_days_seen(spacing, seen.read(ticks))
+        spacing = with_days_seen(spacing, seen.read(ticks, spacing))
     return replace(calendar, spacing=spacing)
 
 

@@ -14,7 +14,7 @@ from seqcast.tables.frames import from_memory, read_parquet
 from seqcast.tables.grid import trim
 from seqcast.tables.marks import marks_for
 from seqcast.tables.names import find_column
-from seqcast.tables.numbers import clean_text, decimal_mark, type_column, without_marks
+from seqcast.tables.numbers import check_points, clean_text, decimal_mark, type_column, without_marks
 from seqcast.tables.options import ColumnRepairs, Origin, ReadOptions, Repair, Source, repaired
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -27,6 +27,8 @@ class Cells:
     frame: pl.DataFrame
     repairs: tuple[Repair, ...]
     origin: Origin
+    percents: tuple[str, ...] = ()
+    """The columns whose numbers had a percent sign."""
 
 
 def read_cells(source: Source, options: ReadOptions, keep_text: Collection[str] = ()) -> Cells:
@@ -66,6 +68,8 @@ def type_cells(
     settled = {*kept, *as_words, *leave}
     if any(column.dtype == pl.String and column.name not in settled for column in columns):
         decimal = decimal_mark(columns[:_DECIDING_COLUMNS]) or decimal
+        if decimal is None and cells.origin.separator == ";":
+            check_points(columns[:_DECIDING_COLUMNS])
     for place, column in enumerate(columns):
         if column.name in leave:
             continue
@@ -80,7 +84,14 @@ def type_cells(
     frame = _without_empty_rows(pl.DataFrame(columns))
     _check_rows(frame, cells.origin)
     dropped = repaired(len(cells.frame) - len(frame), "empty row(s) dropped")
-    return Cells(frame, (*cells.repairs, *missing, *dropped), cells.origin)
+    percents = tuple(
+        name
+        for name, before, after in zip(names, cells.frame.dtypes, frame.dtypes, strict=True)
+        if before == pl.String
+        and after.is_numeric()
+        and cells.frame[name].head(1000).str.contains("[%％]").any()
+    )
+    return Cells(frame, (*cells.repairs, *missing, *dropped), cells.origin, percents)
 
 
 def _finite(column: pl.Series, missing: ColumnRepairs) -> pl.Series:

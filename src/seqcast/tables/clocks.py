@@ -72,7 +72,7 @@ def clock_ticks(column: pl.Series) -> tuple[pl.Series, pl.Series]:
     if numbers.count() < column.count():
         text = column.cast(pl.String).str.strip_chars().str.to_lowercase().str.replace(r"^1899-12-3\d ", "")
         # A span such as 00:00-01:00 stands for its start.
-        return parse_clock(text.str.replace(r"^(\d\d?:\d\d)\s*[-–~]\s*\d\d?:\d\d$", "$1"))
+        return parse_clock(text.str.replace(r"^(\d\d?(?::\d\d)?)\s*[-–~]\s*\d\d?(:\d\d)?$", "$1"))
     if (numbers % 1 != 0).any():
         seconds = numbers * 86_400 if (numbers <= 1).all() else numbers * 3600
         ticks = seconds.round() * SECOND

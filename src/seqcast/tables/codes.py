@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from seqcast.tables.durations import commonest
 from seqcast.tables.marks import Marks
 
 type Range = tuple[float, float]
@@ -31,7 +32,7 @@ def find_codes(
             if (known and known[0] <= extreme <= known[1]) or extreme in marks.real_numbers:
                 break
             is_zero = is_low and extreme == 0
-            if not (_marked_elsewhere(column, witnesses) if is_zero else _is_customary(extreme)):
+            if not (_marked_elsewhere(column, witnesses) if is_zero else is_customary(extreme)):
                 break
             rest = real.filter(real != extreme)
             # Two codes in one column must not hide each other.
@@ -45,7 +46,7 @@ def find_codes(
     return codes
 
 
-def _is_customary(value: float) -> bool:
+def is_customary(value: float) -> bool:
     return abs(value) >= _FILL_VALUE or bool((abs(CUSTOMARY_CODES - value) < 0.001).any())
 
 
@@ -67,7 +68,7 @@ def _is_far(code: float, real: np.ndarray, is_low: bool) -> bool:
     # A column of a few levels, such as prices of 49 and 99, has wide gaps everywhere.
     spacings = np.diff(np.unique(distances)[:50])
     if len(spacings) < 4:
-        return code != 0 and (code < 0 or (gap > 0.9 * code and code > 100))
+        return code != 0 and (code < 0 or gap > (0.9 if code > 100 else 0.95) * code)
     return bool(gap > 10 * np.median(spacings))
 
 
@@ -75,6 +76,10 @@ def _marked_elsewhere(column: pl.Series, witnesses: list[pl.Series]) -> bool:
     if not witnesses:
         return False
     zero = (column == 0).fill_null(False)
+    # Nights and closing days come round on a schedule, and suspensions do not.
+    returns = np.diff(np.flatnonzero(np.diff(zero.to_numpy().astype(np.int8)) == 1))
+    if len(returns) >= 4 and zero.sum() * 10 > len(zero) and commonest(returns)[1] > 0.6:
+        return False
     for other in witnesses:
         missing = other.is_null()
         with_zero, zeros = int((missing & zero).sum()), int(zero.sum())

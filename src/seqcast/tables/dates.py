@@ -19,8 +19,18 @@ DATE_THEN_CLOCK = (
     r"|(?P<whole>\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{8})[\s_t:-]+(?P<bare>\d.*)"
     r"|(?P<chinese>.*日)(?P<close>[上下\d].*))$"
 )
-# A span from one date to another stands for its start.
-SPAN = r"^(.{8,}?)(?:\s+(?:-|–|to)\s+|\s*[~至]\s*|/)(?:\d{4}[-./]\d\d?[-./]\d|\d\d?[-./]\d\d?[-./]\d\d).*$"
+# Each pattern's groups, in the given order, make a plain date and clock.
+RESPELLINGS = (
+    # A span from one date to another stands for its start.
+    (
+        r"^(.{8,}?)(?:\s+(?:-|–|to)\s+|\s*[~至]\s*|/)"
+        r"(?:\d{4}[-./]\d\d?[-./]\d|\d\d?[-./]\d\d?[-./]\d\d).*$",
+        (1,),
+    ),
+    (r"^(\d{8})(\d\d:.*)$", (1, 2)),  # 2024011513:30
+    (r"^(\D+\d\d?) (\d\d:.*) (\d{4})$", (1, 3, 2)),  # mon jan 15 13:30:00 2024
+    (r"^(\d{4}) ?\[\w+\]$", (1,)),  # 2024 [yr2024]
+)
 
 _MONTH_NAMES = (
     "january jan januar janvier janv enero ene janeiro gennaio gen januari",
@@ -38,7 +48,7 @@ _MONTH_NAMES = (
 )
 MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 _FILLER = re.compile(
-    r"\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b|(星期|周)[一二三四五六日天]"
+    r"\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b|(星期|周|,)[一二三四五六日天]"
     r"|(?<=\d)(st|nd|rd|th)\b|\b(of|de)\b|[年日号份]|月|(?<=\d{4})m(?=\d)"
 )
 _QUARTER = re.compile(
@@ -52,8 +62,7 @@ _CENTURY_PIVOT = 50
 
 def parse_day(text: str, order: str) -> int | None:
     """Days since 1970. `order` matters only where the spelling leaves it open."""
-    plain = text.lower() if text.isascii() else _without_accents(text)
-    plain = _FILLER.sub(" ", plain).strip(" ,.'")
+    plain = _plain(text)
     try:
         day = _period(plain) or _calendar_day(plain, order)
     except ValueError, OverflowError:
@@ -66,10 +75,26 @@ def looks_like_date(text: str) -> bool:
     """Whether text that is not a plain number is a date, with or without a clock."""
     if len(text) > 64:
         return False
-    text = re.sub(SPAN, r"\1", text.strip().lower())
+    text = text.strip().lower()
+    for pattern, groups in RESPELLINGS:
+        if match := re.match(pattern, text):
+            text = " ".join(match[group] for group in groups)
     if match := _SPLIT.match(text):
         text = match["date"] or match["whole"] or match["chinese"]
     return any(parse_day(text, order) is not None for order in ("dmy", "mdy", "ymd"))
+
+
+def period_months(text: str) -> int:
+    """How many months a date stands for: 12 for `2024`, 3 for `2024 Q1`, 1 for `2024-01`, and 0 for a day."""
+    plain = _plain(text)
+    if _QUARTER.fullmatch(plain):
+        return 3
+    parts = re.findall(r"\d+|[a-z]+", plain)
+    return 1 if len(parts) == 2 else 12 if re.fullmatch(r"\d{4}", plain) else 0
+
+
+def _plain(text: str) -> str:
+    return _FILLER.sub(" ", text.lower() if text.isascii() else _without_accents(text)).strip(" ,.'")
 
 
 def _without_accents(text: str) -> str:

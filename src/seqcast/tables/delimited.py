@@ -8,9 +8,9 @@ import polars as pl
 
 from seqcast.errors import InputError
 from seqcast.tables.grid import Grid
-from seqcast.tables.layout import SAMPLE_ROWS, Layout, find_layout
+from seqcast.tables.layout import SAMPLE_ROWS, Layout, find_layout, header_names
 from seqcast.tables.limits import check_columns
-from seqcast.tables.names import clean_names, find_column
+from seqcast.tables.names import clean_names, find_column, is_time_name
 from seqcast.tables.options import Origin
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
@@ -120,10 +120,10 @@ def _split(text: str, separator: str) -> _Sample:
             rows.append([])
             lines.append(line)
     layout = find_layout(rows)
-    # Some exports part their names with tabs, whatever parts their data.
+    # Some exports part their names with tabs or spaces, whatever parts their data.
     if layout.header is None and layout.first_data and len(above := rows[layout.first_data - 1]) == 1:
-        names = above[0].split("\t")
-        if len(names) == len(rows[layout.first_data]) > 1:
+        names = above[0].split("\t" if "\t" in above[0] else None)
+        if len(names) == len(rows[layout.first_data]) > 1 and ("\t" in above[0] or is_time_name(names[0])):
             rows[layout.first_data - 1], layout = names, replace(layout, header=layout.first_data - 1)
     return _Sample(separator, rows, [*lines, line], layout)
 
@@ -168,7 +168,7 @@ def _is_one_name(whole: _Sample, head: str, has_marks: bool) -> bool:
 def _header(sample: _Sample) -> list[str]:
     if sample.layout.header is None:
         return [""] * max(map(len, sample.rows[sample.layout.first_data :]), default=0)
-    names = list(sample.rows[sample.layout.header])
+    names = header_names(sample.rows, sample.layout)
     names[0] = re.sub(r"^#\s+(?=\S)", "", names[0])
     rows = [row for row in sample.rows[sample.layout.first_data :] if any(row)]
     # R writes no name above its row names.

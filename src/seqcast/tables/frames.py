@@ -29,7 +29,7 @@ def like(frame: pl.DataFrame, source: Source) -> pl.DataFrame | pandas.DataFrame
 
 def from_memory(source: object) -> pl.DataFrame:
     if is_pandas(source):
-        source = _from_pandas(source)
+        return _from_pandas(source)
     if isinstance(source, pl.LazyFrame):
         source = source.collect()
     if not isinstance(source, pl.DataFrame):
@@ -59,6 +59,7 @@ def _from_pandas(table: Any) -> pl.DataFrame:
     import pandas
 
     table = table.to_frame() if isinstance(table, pandas.Series) else table
+    limits.check_columns(table.shape[1])
     columns = []
     for level, name in enumerate(table.index.names):
         values = table.index.get_level_values(level)
@@ -72,15 +73,15 @@ def _from_pandas(table: Any) -> pl.DataFrame:
         " ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name, _ in columns
     )
     return pl.DataFrame(
-        [_from_series(column).alias(name) for name, (_, column) in zip(names, columns, strict=True)]
+        [_from_series(name, column) for name, (_, column) in zip(names, columns, strict=True)]
     )
 
 
-def _from_series(column: Any) -> pl.Series:
+def _from_series(name: str, column: Any) -> pl.Series:
     import pandas
 
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
-        return pl.Series(column.to_numpy(), nan_to_null=True)
+        return pl.Series(name, column.values, nan_to_null=True)
     if isinstance(column.dtype, pandas.PeriodDtype):
         column = column.dt.to_timestamp()
     zone = getattr(column.dtype, "tz", None)
@@ -92,7 +93,7 @@ def _from_series(column: Any) -> pl.Series:
         is_mixed and not _holds_lists(column)
     ):
         column = column.astype("string")
-    return pl.Series("values", column.reset_index(drop=True))
+    return pl.Series(name, column)
 
 
 def _holds_lists(column: Any) -> bool:

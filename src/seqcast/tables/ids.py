@@ -26,9 +26,9 @@ def is_row_counter(column: pl.Series) -> bool:
     """Whether a column only numbers its rows, up or down, with a few jumps at most."""
     if not column.dtype.is_numeric() or len(column) < 3 or column.null_count() > len(column) // 20:
         return False
-    values = column.head(100_000).drop_nulls().to_numpy().astype(float)
-    if not (np.abs(np.diff(values[:50])) == 1).any():
+    if not (np.abs(np.diff(column.head(50).to_numpy().astype(float))) == 1).any():
         return False
+    values = column.head(100_000).drop_nulls().to_numpy().astype(float)
     moves = np.diff(values)
     counted = max(np.count_nonzero(moves == 1), np.count_nonzero(moves == -1))
     return bool(counted >= 0.95 * len(moves) > 0 and np.median(values % 1) == 0)
@@ -97,11 +97,17 @@ def _find_ids(cells: pl.DataFrame, stamps: Ints, given: list[str]) -> list[str]:
     )
     kept = list(names)
     count, density = _spread(rows, given + kept)
+    # The hour that daylight saving repeats is no second series, whatever differs in it.
+    if len(rows) - _spread(rows, given)[0] <= len(rows) // 2000:
+        return []
     for name in names:
         rest = [other for other in kept if other != name]
         fewer, denser = _spread(rows, given + rest)
         # An id parts rows without cutting the series into scraps, as a weather word would.
-        if fewer >= count or (density < 0.75 * denser and fewer > 0.75 * count):
+        is_scrappy = density < 0.75 * denser and fewer > 0.75 * count
+        # Sparse series are scraps too, but chance does not part every one of many repeats.
+        parts_all = count == len(rows) and count - fewer >= max(5, 0.02 * count)
+        if fewer >= count or (is_scrappy and not parts_all):
             kept, count, density = rest, fewer, denser
     if not kept:
         return []

@@ -62,6 +62,12 @@ def find_layout(rows: list[list[str]]) -> Layout:
     is_data = {
         index: _is_like(row, usual, key) and not _lists_years(rows[index]) for index, row in kinds.items()
     }
+    # Columns without names are saved under their numbers.
+    if len(rows[0]) > 2 and [cell for cell in rows[0] if cell] in (
+        _numbers(len(rows[0])),
+        _numbers(len(rows[0]) - 1),
+    ):
+        is_data[0] = False
     order = list(is_data)
     runs = (index for index, after in itertools.pairwise(order) if is_data[index] and is_data[after])
     first = next(runs, max((index for index in order if is_data[index]), default=order[-1]))
@@ -70,6 +76,21 @@ def find_layout(rows: list[list[str]]) -> Layout:
         # A first row that is cut off from the run by a faulty one is still data.
         first = next((index for index in order if header < index < first and is_data[index]), first)
     return Layout(header, first, key, usual[key], sum(is_data.values()))
+
+
+def header_names(rows: list[list[str]], layout: Layout) -> list[str]:
+    """The header's cells. pandas writes several rows of names, and below them the name of its index alone."""
+    names = list(rows[layout.header or 0])
+    index = rows[layout.first_data - 1]
+    levels = [row for row in rows[: layout.first_data - 1] if len(row) == len(index) and all(row[1:])]
+    if len(levels) < 2 or len(index) < 2 or any(index[1:]) or not is_time_name(index[0]):
+        return names
+    telling = [row[1:] for row in levels if len(set(row[1:])) > 1] or [levels[0][1:]]
+    return [index[0], *map(" ".join, zip(*telling, strict=True))]
+
+
+def _numbers(count: int) -> list[str]:
+    return list(map(str, range(count)))
 
 
 def _usual_kinds(rows: list[list[Kind]]) -> dict[int, Kind]:

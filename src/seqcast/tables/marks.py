@@ -7,8 +7,24 @@ from seqcast.tables.names import find_column, match_column
 from seqcast.tables.options import ReadOptions
 
 MISSING_WORDS = frozenset(
-    {"", "none", "null", "na", "n/a", "n.a.", "nan", "-nan", "nat", "<na>", "mm", "missing", "nil", "\\n"}
-    | {"-", "--", "---", "—", "–", "——", ".", "..", "...", "…", "?", "/", ":", "inf", "-inf", "+inf"}
+    {
+        "",
+        "none",
+        "null",
+        "na",
+        "n/a",
+        "n/e",
+        "n.a.",
+        "nan",
+        "-nan",
+        "nat",
+        "<na>",
+        "mm",
+        "missing",
+        "nil",
+        "\\n",
+    }
+    | {"-", "--", "---", "—", "–", "——", ".", "..", "...", "…", "?", "/", ":", "inf", "-inf", "+inf", "n/e"}
     | {"#n/a", "#na", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!", "无", "缺测", "缺失"}
 )
 

@@ -22,6 +22,9 @@ def find_notices(table: Table) -> tuple[str, ...]:
         None
         if table.reading.time
         else "No time column was found, so each row is one step, in the file's order.",
+        "The days have numbers but no dates, so day 1 is called 1970-01-01."
+        if "day number" in table.reading.time
+        else None,
         *(_twins(frame[name].gather(table.series_starts[:-1])) for name in table.reading.id_widths),
         *(
             f"Rows without {name!r} are a series of their own."

@@ -20,7 +20,13 @@ _PROOF = (
     r"|\d+({1}\d{{3}}){{2,}})([^\d.,]{{0,3}}|[eE].*)$"
 )
 _PROOFS = {",": _PROOF.format(",", r"\."), ".": _PROOF.format(r"\.", ",")}
+_THOUSANDS = {",": r"^-?[1-9]\d{0,2}\.\d{3}$", ".": r"^-?[1-9]\d{0,2},\d{3}$"}
 _SAMPLE = 2000
+# A unit, but no compass point or half of the day, which would change what the number means.
+_UNIT = r"^[-+]?[\d.,]*\d(\s*[°℃][CF]?|\s+[\p{L}µ][\p{L}/²³]{0,7})$"
+_NO_UNITS = {"n", "s", "e", "w", "am", "pm"}
+# Statistics mark single values as provisional, estimated, revised and so on.
+_FLAG = r"^(:|[-+]?[\d.,]*\d)(?:\s+[bcdeprsu]{1,2}|\s*\([a-zA-Z]\)|\s*\*+|[prs])$"
 
 
 def decimal_mark(columns: Iterable[pl.Series]) -> str | None:
@@ -29,11 +35,30 @@ def decimal_mark(columns: Iterable[pl.Series]) -> str | None:
     for column in columns:
         if column.dtype == pl.String:
             cells = column.gather_every(len(column) // _SAMPLE + 1).str.strip_chars()
-            for mark, proof in _PROOFS.items():
-                votes[mark] += int(cells.str.contains(proof).sum())
+            proved = {mark: int(cells.str.contains(proof).sum()) for mark, proof in _PROOFS.items()}
+            # Beside 980 and 995, 1.020 is a thousand and twenty.
+            if not any(proved.values()) and cells.filter(cells.str.contains(r"^[1-9]\d\d$")).n_unique() > 2:
+                proved = {mark: int(cells.str.contains(form).sum()) for mark, form in _THOUSANDS.items()}
+            votes = {mark: votes[mark] + proved[mark] for mark in votes}
         elif column.dtype.is_float():
             votes["."] += 1
     return max(votes, key=lambda mark: votes[mark]) if any(votes.values()) else None
+
+
+def check_points(columns: Iterable[pl.Series]) -> None:
+    """Where dates are written 15.01.2024, an unproved 1.234 may as well be a thousand and more."""
+    texts = [column.head(_SAMPLE) for column in columns if column.dtype == pl.String]
+    if any(text.head(1).str.contains(r"^\d\d?\.\d\d?\.\d\d").any() for text in texts):
+        for text in texts:
+            if len(unclear := text.filter(text.str.contains(_THOUSANDS[","]))):
+                raise _unsettled(unclear, "point")
+
+
+def _unsettled(unclear: pl.Series, mark: str) -> InputError:
+    return InputError(
+        f"{unclear[0]!r} in the column {unclear.name!r} can have a decimal {mark} or a thousands mark, and "
+        "no other number settles it. Save the file with commas between its cells, and no thousands marks."
+    )
 
 
 def clean_text(column: pl.Series) -> pl.Series:
@@ -59,7 +84,7 @@ def type_column(column: pl.Series, marks: Marks, decimal: str | None, repairs: C
         return plain
     if _is_plain_stamp(column):
         return column
-    text = without_marks(column, marks, repairs)
+    text = without_marks(_without_suffixes(column), marks, repairs)
     numbers = _plain_numbers(text, decimal)
     if numbers is None and not _is_code(text):
         numbers = _mostly_numbers(text, decimal)
@@ -67,6 +92,18 @@ def type_column(column: pl.Series, marks: Marks, decimal: str | None, repairs: C
         return text
     count_unreadable(text, numbers, repairs)
     return numbers
+
+
+def _without_suffixes(column: pl.Series) -> pl.Series:
+    """Numbers without a unit that all of them have, or without the flags that a minority has."""
+    cells = column.gather_every(len(column) // _SAMPLE + 1).str.strip_chars()
+    cells = cells.filter(cells.str.contains(r"\d"))
+    units = cells.str.extract(_UNIT).unique()
+    if len(units) == 1 and (unit := units[0]) and unit.strip().lower() not in _NO_UNITS | set(_EXPONENTS):
+        return column.str.strip_chars().str.strip_suffix(unit)
+    if cells.str.contains(r"^[-+]?[\d.,]+$").sum() * 2 > len(cells):
+        return column.str.strip_chars().str.replace(_FLAG, "$1")
+    return column
 
 
 def without_marks(column: pl.Series, marks: Marks, repairs: ColumnRepairs) -> pl.Series:
@@ -130,7 +167,7 @@ def _mostly_numbers(text: pl.Series, decimal: str | None) -> pl.Series | None:
     numbers = parse_numbers(text, decimal)
     lost = text.filter(numbers.is_null()).drop_nulls()
     # A few words among numbers are faults. Cells like 12A show that the column is made of names.
-    allowed = 0.02 if lost.str.contains(r"^[^<>≤≥]*\d").any() else 0.2
+    allowed = 0.02 if lost.str.contains(r"^[^<>≤≥]*\d").any() else 0.2 if lost.n_unique() > 2 else 0.5
     return numbers if len(lost) <= allowed * len(cells) else None
 
 
@@ -143,10 +180,7 @@ def parse_numbers(text: pl.Series, decimal: str | None) -> pl.Series:
     """Float64, and null where a cell is no number. A percentage stays as it is written."""
     mark = decimal_mark([text]) or decimal
     if mark is None and (unclear := text.filter(text.str.contains(r"^\D{0,2}\d{1,3},\d{3}\D{0,2}$"))).len():
-        raise InputError(
-            f"{unclear[0]!r} in the column {text.name!r} can have a decimal comma or a thousands mark, and "
-            "no other number settles it. Save the file with decimal points and without thousands marks."
-        )
+        raise _unsettled(unclear, "comma")
     point, group = (",", r"\.") if mark == "," else (r"\.", ",")
     digits = pl.col("digits")
     grouped = digits.str.contains(

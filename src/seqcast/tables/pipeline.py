@@ -85,6 +85,7 @@ def build_table(
         ranges=values.ranges,
         date_order=timing.date_order,
         sheet=cells.origin.sheet,
+        percents=cells.percents,
     )
     return Table(
         frame=pl.DataFrame([timeline.typed(rows.stamps), *rows.frame]),
@@ -171,8 +172,8 @@ def _on_calendar(
         rows, repairs = resample(rows, step, zone, options)
     if earlier is not None and timing.stamps is not None:
         calendar = replace(earlier.calendar, zone=zone)
-        check_step(calendar, rows.observed)
-        calendar = continue_calendar(calendar, rows.observed)
+        check_step(calendar, seen := rows.observed)
+        calendar = continue_calendar(calendar, seen)
     elif timing.counted:
         calendar = count_calendar(rows.observed)
     else:

@@ -15,7 +15,7 @@ class Reading:
 
     `order` has the id and value columns as the file had them. `id_widths` has the ids that are text, with
     their length if they are all digits, and otherwise 0. `codes` are the numbers that meant missing, and
-    `ranges` the real values.
+    `ranges` the real values. `percents` are the columns that had a percent sign.
     """
 
     options: ReadOptions
@@ -28,6 +28,7 @@ class Reading:
     ranges: dict[str, Range] = field(default_factory=dict)
     date_order: str | None = None
     sheet: str | None = None
+    percents: tuple[str, ...] = ()
 
     @property
     def id(self) -> tuple[str, ...]:

@@ -26,7 +26,19 @@ class Rows:
 
     @property
     def observed(self) -> Observed:
-        return Observed(self.stamps, self.starts, self.has_reading)
+        return Observed(self.stamps, self.starts, self.has_reading, self._present())
+
+    def _present(self) -> int | None:
+        """The last stamp of a column that ends a little before the table, as a target does."""
+        ends = [
+            int(self.stamps[column.is_not_null().to_numpy()].max())
+            for column in self.frame
+            if column.has_nulls() and column.dtype == pl.Float64 and column.count() and column[-1] is None
+        ]
+        if not ends:
+            return None
+        first, last = int(self.stamps.min()), int(self.stamps.max())
+        return min((end for end in ends if 0 < last - end <= (last - first) // 3), default=None)
 
     def firsts(self, keys: Ints) -> Flags:
         """Which rows differ in series or key from the row before."""
@@ -114,7 +126,7 @@ def place(
         if isinstance(calendar.spacing, Sessions):
             is_open = on_step - rows.stamps < (step * 3 // 4 if step == DAY else step)
             lost = ~is_open if rows.has_reading is None else ~is_open & rows.has_reading
-            repairs += repaired(lost.sum(), "reading(s) outside the usual opening hours dropped")
+            repairs += repaired(lost.sum(), "row(s) outside the usual opening days or hours dropped")
             repairs += repaired((~is_open).sum() - lost.sum(), "empty row(s) on closed days dropped")
             rows, positions, on_step = rows.keep(is_open), positions[is_open], on_step[is_open]
         # A week or month keeps the day that the file gave it, such as its last trading day.

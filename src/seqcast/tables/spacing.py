@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seqcast.tables.durations import DAY, SECOND, Duration, Ints, first_day, month_of, weekday_of
+from seqcast.tables.durations import DAY, SECOND, Duration, Flags, Ints, first_day, month_of, weekday_of
 from seqcast.tables.holiday_days import is_holiday
 
 MONTH_END = 31
@@ -105,6 +105,11 @@ class Sessions:
     def day_of(self, ticks: Ints) -> Ints:
         late = lateness(self.step)
         return (ticks + late - (self.slots[0] + 1 if self.step == DAY else 0)) // DAY
+
+    def is_usually_open(self, ticks: Ints) -> Flags:
+        days = self.day_of(ticks)
+        is_open = np.array([end > start for start, end in self.week])[weekday_of(days)]
+        return is_open & ~is_holiday(self.holidays, days) if self.holidays and self.is_market else is_open
 
     def locate(self, ticks: Ints) -> Ints:
         early = ticks - lateness(self.step)

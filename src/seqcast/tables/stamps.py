@@ -1,13 +1,14 @@
 """One column of dates, as text or as numbers, to stamps."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from seqcast.errors import InputError
 from seqcast.tables.clocks import parse_clock
-from seqcast.tables.dates import DATE_THEN_CLOCK, SPAN, parse_day
+from seqcast.tables.dates import DATE_THEN_CLOCK, RESPELLINGS, parse_day
 from seqcast.tables.durations import DAY, HOUR, MINUTE, SECOND, Ints, commonest, month_of, spell
 from seqcast.tables.options import DATE_ORDERS
 
@@ -33,11 +34,15 @@ class Stamps:
 
 @dataclass(frozen=True)
 class DateHint:
-    """What settles day or month first: the user's word, or else an earlier file's order and step."""
+    """What settles day or month first: the user's word, or else an earlier file's order and step.
+
+    Dates that `have_clocks` step by a day or less, so they are never the first days of months.
+    """
 
     order: str | None = None
     earlier_order: str | None = None
     step: int | None = None
+    have_clocks: bool = False
 
 
 def as_datetime(ticks: pl.Series) -> pl.Series:
@@ -70,14 +75,15 @@ def _from_plain_text(text: pl.Series) -> pl.Series | None:
 
 def _from_any_text(text: pl.Series, hint: DateHint) -> Stamps:
     lower = text.str.strip_chars().str.to_lowercase()
-    if lower.head(20).str.contains(SPAN).any():
-        lower = lower.str.replace(SPAN, "$1")
+    for pattern, groups in RESPELLINGS:
+        if lower.head(20).str.contains(pattern).any():
+            lower = lower.str.replace(pattern, " ".join(f"${group}" for group in groups))
     parts = lower.str.extract_groups(DATE_THEN_CLOCK).struct.unnest()
     dates, clocks = parts.select(
         pl.coalesce("date", "whole", "chinese", lower), pl.coalesce("clock", "bare", "close")
     ).get_columns()
-    days, order = _days(dates, hint)
     clock, offsets = parse_clock(clocks.fill_null("0:00"))
+    days, order = _days(dates, replace(hint, have_clocks=hint.have_clocks or clock.n_unique() > 1))
     return join_clock(as_datetime(days * DAY), clock, offsets, order)
 
 
@@ -117,7 +123,7 @@ def _in_one_run(days: pl.Series) -> pl.Series:
 def _choose_order(texts: list[str], readings: dict[str, list[int | None]], hint: DateHint) -> str:
     fewest_failures = min(days.count(None) for days in readings.values())
     empty = {
-        order: _empty_steps(np.unique([day for day in days if day is not None]), hint.step)
+        order: _empty_steps(np.unique([day for day in days if day is not None]), hint)
         for order, days in readings.items()
         if days.count(None) == fewest_failures
     }
@@ -137,12 +143,14 @@ def _choose_order(texts: list[str], readings: dict[str, list[int | None]], hint:
     return best
 
 
-def _empty_steps(days: Ints, step: int | None) -> float:
+def _empty_steps(days: Ints, hint: DateHint) -> float:
     if len(days) < 2:
         return 0
     months = month_of(days * DAY)
-    if step is not None:
-        spans = np.diff(days) * DAY / max(step, DAY)
+    if hint.step is not None:
+        spans = np.diff(days) * DAY / max(hint.step, DAY)
+    elif hint.have_clocks:
+        spans = np.diff(days)
     elif len(days) > 2 and len(np.unique(months)) == len(days):
         spans = np.diff(months) / np.diff(months).min()
     else:
@@ -159,14 +167,10 @@ def _from_numbers(column: pl.Series) -> pl.Series:
         return nothing
     digits = len(str(int(middle)))
     whole = column.cast(pl.Int64, strict=False)
-    if (
-        digits in (4, 6, 8, 10, 12, 14)
-        and 1500 <= middle / 10 ** (digits - 4) < 4000
-        and (whole == column).all()
-    ):
-        spelled = _from_digits(whole, digits)
-        if spelled.null_count() - column.null_count() <= len(column) // 100:
-            return spelled
+    if (whole == column).all():
+        for spelled in _spelled_in_digits(whole, digits, int(middle) // 10 ** (digits - 4)):
+            if spelled.null_count() - column.null_count() <= len(column) // 100:
+                return spelled
     if 10_000 <= middle < 1_000_000:
         ticks = ((column.cast(pl.Float64) - _EXCEL_EPOCH_DAYS) * 86_400).round() * SECOND
     elif middle >= 1e17:
@@ -177,6 +181,19 @@ def _from_numbers(column: pl.Series) -> pl.Series:
     else:
         return nothing
     return as_datetime(ticks.set(ticks.abs() > 2.5e17, None))
+
+
+def _spelled_in_digits(whole: pl.Series, digits: int, year: int) -> Iterator[pl.Series]:
+    """The ways to read numbers of so many digits that start with `year`, the likeliest first."""
+    if digits in (4, 6, 8, 10, 12, 14) and 1500 <= year < (2100 if digits == 6 else 4000):
+        yield _from_digits(whole, digits)
+    if digits == 17 and 1900 <= year < 2100:
+        yield as_datetime(_from_digits(whole // 1000, 14).cast(pl.Int64) + whole % 1000 * 1000)
+    if digits == 6:
+        # 240115, and then 202403 as a week.
+        yield _from_digits(whole + 20_000_000 - (whole >= 700_000).cast(pl.Int64) * 1_000_000, 8)
+        if 1900 <= year < 2100:
+            yield (whole * 10 + 1).cast(pl.String).str.to_datetime("%G%V%u", time_unit="us", strict=False)
 
 
 def _from_digits(whole: pl.Series, digits: int) -> pl.Series:

@@ -14,6 +14,7 @@ from seqcast.tables.marks import check_marks
 from seqcast.tables.names import find_column, match_column
 from seqcast.tables.notices import find_notices
 from seqcast.tables.options import Origin, ReadOptions, Repair, Source
+from seqcast.tables.percents import match_percents
 from seqcast.tables.pipeline import Table, build_table
 from seqcast.tables.reading import Reading
 from seqcast.tables.wide import to_long
@@ -82,7 +83,12 @@ def _read_again(
     table = replace(
         table,
         reading=replace(
-            reading, time=before.time, date_order=before.date_order, codes=codes, sheet=before.sheet
+            reading,
+            time=before.time,
+            date_order=before.date_order,
+            codes=codes,
+            sheet=before.sheet,
+            percents=before.percents,
         ),
         repairs=tuple(dict.fromkeys(history.repairs + table.repairs)),
         origin=history.origin,
@@ -114,7 +120,7 @@ def apply_reading(
     )
     unused = {name for name in schema if is_typed and schema[name] == pl.String}.difference(reading.order)
     cells = type_cells(cells, options, reading.id, as_words=texts, leave=unused)
-    return build_table(cells, options, list(reading.columns), reading)
+    return build_table(match_percents(cells, reading), options, list(reading.columns), reading)
 
 
 def _inherit(options: ReadOptions, before: ReadOptions, columns: list[str]) -> ReadOptions:

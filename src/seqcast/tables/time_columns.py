@@ -1,7 +1,7 @@
 """Which columns hold the time: one, a date and a clock, or a year, month, day and so on."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -14,13 +14,16 @@ from seqcast.tables.options import ReadOptions
 from seqcast.tables.stamps import DateHint, Stamps, as_datetime, join_clock, parse_stamps
 from seqcast.tables.time_parts import find_parts, hours_as_ticks, join_parts
 
-_CLOCK_NAME = re.compile(r"\b(time|clock|hhmm|zeit|uhrzeit|hora|heure|tmstamp)\b|时间|時間|时刻")
+_CLOCK_NAME = re.compile(
+    r"\b(time|clock|hhmm|hours|lst|[ecmp]st|zeit|uhrzeit|hora|heure|tmstamp)\b|时间|時間|时刻"
+)
 _COUNT_NAME = re.compile(r"t|ds|step|time|timestamp|time step|timestep|time idx|date|period|day|week|时间")
 # Numbers are times only under such a name: `sales this year` and `cycle time` are values.
 _NUMERIC_TIME_NAME = re.compile(
     r"(.* )?\w*(date|datetime|timestamp|stamp|epoch|unix)( .*)?"
     r"|.*(日期|年月).*|年份?|年度|月份|时间|時間|时间戳"
-    r"|(time|ts|ds|dt|t|utc|period|day|month|year|datum|zeit|fecha|jahr|yyyymm|yyyymmdd)( (s|ms|utc|id))?"
+    r"|(time|ts|ds|dt|t|utc|period|day|week|yearweek|month|year|datum|zeit|fecha|jahr|yyyymm|yyyymmdd)"
+    r"( (s|ms|utc|id))?"
 )
 _SLOT_NAME = re.compile(r"(.* )?(period|interval|slot)( id| no)?|时段|时点")
 # Power markets number the parts of a day from 1.
@@ -30,7 +33,7 @@ _SAMPLE = 200
 
 @dataclass(frozen=True)
 class TimeSpec:
-    """The columns that make the time, by role: `stamp`, `clock`, `count`, or parts such as `year`."""
+    """The columns that make the time, by role: `stamp`, `clock`, `count`, `day number`, `year` and so on."""
 
     roles: dict[str, str]
     hint: DateHint = field(default_factory=DateHint)
@@ -46,11 +49,11 @@ def find_time(frame: pl.DataFrame, options: ReadOptions) -> TimeSpec | None:
     sample = frame.drop(options.id, strict=False).head(5 * _SAMPLE)
     if named is not None and named not in sample.columns:
         raise InputError(f"The column {named!r} cannot be both the time and an id.")
-    roles = _find_roles(sample, None)
+    roles = _find_roles(sample, None, frame)
     if named is not None and named not in roles.values():
-        roles = _find_roles(sample, named)
+        roles = _find_roles(sample, named, frame)
     if not roles:
-        roles = _find_count(frame.select(sample.columns), named)
+        roles = _find_numbered_days(sample, named) or _find_count(frame.select(sample.columns), named)
     if not roles and named is not None:
         raise InputError(
             f"The column {named!r} holds no dates: it starts with {frame[named].drop_nulls().first()!r}. "
@@ -64,7 +67,12 @@ def parse_time(frame: pl.DataFrame, spec: TimeSpec) -> Stamps:
     columns = {role: frame[name] for role, name in spec.roles.items()}
     if "count" in columns:
         return Stamps(columns["count"].cast(pl.Int64, strict=False))
-    stamps = Stamps(join_parts(columns)) if "year" in columns else parse_stamps(columns["stamp"], spec.hint)
+    if "day number" in columns:
+        stamps = Stamps(as_datetime((columns["day number"].cast(pl.Int64, strict=False) - 1) * DAY))
+    elif "year" in columns:
+        stamps = Stamps(join_parts(columns))
+    else:
+        stamps = parse_stamps(columns["stamp"], replace(spec.hint, have_clocks=len(columns) > 1))
     if "clock" in columns:
         return join_clock(stamps.values, *clock_ticks(columns["clock"]), stamps.date_order)
     if {"stamp", "hour"} <= set(columns) or set(columns) & set(_SLOT_ROLES):
@@ -79,7 +87,7 @@ def parse_time(frame: pl.DataFrame, spec: TimeSpec) -> Stamps:
     return stamps
 
 
-def _find_roles(sample: pl.DataFrame, named: str | None) -> dict[str, str]:
+def _find_roles(sample: pl.DataFrame, named: str | None, frame: pl.DataFrame) -> dict[str, str]:
     parts = {} if named else find_parts(sample)
     dated = _dated_columns(sample, named)
     if (
@@ -90,7 +98,8 @@ def _find_roles(sample: pl.DataFrame, named: str | None) -> dict[str, str]:
     ):
         roles = parts
     elif dated:
-        roles = {"stamp": _best_dated(sample, [name for name in dated if name != parts.get("year")] or dated)}
+        dated = [name for name in dated if name != parts.get("year")] or dated
+        roles = {"stamp": _best_dated(sample, dated, frame)}
     else:
         return {}
     if "hour" in roles or not {"stamp", "day", "day of year"} & set(roles):
@@ -150,14 +159,14 @@ def _loose_ticks(sample: pl.DataFrame, roles: dict[str, str]) -> pl.Series:
     return ticks if stamps.offsets is None else ticks + stamps.offsets
 
 
-def _best_dated(sample: pl.DataFrame, dated: list[str]) -> str:
+def _best_dated(sample: pl.DataFrame, dated: list[str], frame: pl.DataFrame) -> str:
     """The first, unless a later one gives the same days with their clock, or the first never changes."""
     best, *others = dated
     for name in others[:5]:
         ours, theirs = (_loose_ticks(sample, {"stamp": column}) for column in (best, name))
         refines = (ours <= theirs).all() and (theirs - ours < 366 * DAY).all() and _nests(ours, theirs)
         if theirs.n_unique() > ours.n_unique() and (
-            refines or (ours.n_unique() == 1 and len(sample) < 5 * _SAMPLE)
+            refines or (ours.n_unique() == 1 and frame[best].n_unique() == 1)
         ):
             best = name
     return best
@@ -205,6 +214,15 @@ def _find_slots(sample: pl.DataFrame) -> dict[str, str]:
                 if column.max() in (DAY // length, (DAY + HOUR) // length):
                     return {role: column.name}
     return {}
+
+
+def _find_numbered_days(sample: pl.DataFrame, named: str | None) -> dict[str, str]:
+    """Days 1, 2, 3 beside a clock, as data sets have that hide their dates."""
+    days = [name for name in sample.columns if words(name) == "day" and sample[name].dtype.is_integer()]
+    clocks = [column.name for column in sample if is_spelled_clock(column)] if days else []
+    if not clocks or named not in (None, days[0], clocks[0]):
+        return {}
+    return {"day number": days[0], "clock": clocks[0]}
 
 
 def _find_count(frame: pl.DataFrame, named: str | None) -> dict[str, str]:

@@ -12,19 +12,22 @@ from seqcast.tables.stamps import as_datetime, from_parts
 # `MM` is the month and `mm` the minute, so parts are claimed in this order, from left to right.
 _PART_NAMES = {
     "year": "year|yr|yy|yyyy|jahr|ano|año|année|年|年份|年度",
-    "month": "month|mon|mo|mm|monat|mes|mois|月|月份",
+    "month": "month|mon|mo|mm|m|monat|mes|mois|月|月份",
     "quarter": "quarter|qtr|季度",
     "week": "week|wk|iso week|周",
-    "day": "day|dd|dy|tag|dia|día|jour|日",
+    "day": "day|dd|dy|d|tag|dia|día|jour|日",
     "day of year": "doy|day of year|dayofyear|julian day",
     "hour": "hour|hr|hh|he|hour ending|hour of day|stunde|时|小时",
     "minute": "minute|min|mn|mi|mm|分|分钟",
     "second": "second|sec|ss|秒",
 }
+_SPELLED_MONTHS = {name: str(month) for name, month in MONTHS.items()} | {
+    f"m{month:02}": str(month) for month in range(1, 13)
+}
 
 
 def find_parts(sample: pl.DataFrame) -> dict[str, str]:
-    left = {name: words(name) for name in sample.columns}
+    left = {name: words(name) for name in sample.columns} | _unnamed_parts(sample)
     parts = {}
     for role, pattern in _PART_NAMES.items():
         for name, spelled in left.items():
@@ -47,6 +50,31 @@ def find_parts(sample: pl.DataFrame) -> dict[str, str]:
     }
 
 
+def _unnamed_parts(sample: pl.DataFrame) -> dict[str, str]:
+    """The parts that show by their cells alone: spelled months, and years at the start of a bare table."""
+    found = {}
+    for column in sample:
+        if column.dtype == pl.String and _is_month(column.head(3)) and _is_month(column):
+            found[column.name] = "month"
+    for place, (column, role) in enumerate(
+        zip(sample, ("year", "month", "day", "hour", "minute"), strict=False)
+    ):
+        part = _part(column, role) if re.fullmatch(r"column_\d", column.name) else None
+        if part is None or part.count() < len(part):
+            break
+        if role == "year" and not (column.dtype.is_integer() and column.is_between(1700, 2100).all()):
+            break
+        # A part is needed only while the larger ones leave rows alike.
+        if role != "year" and sample[:, :place].is_unique().all():
+            break
+        found[column.name] = role
+    return found
+
+
+def _is_month(text: pl.Series) -> bool:
+    return bool(text.str.to_lowercase().is_in(list(_SPELLED_MONTHS)).all())
+
+
 def _leading(parts: dict[str, str], roles: tuple[str, ...]) -> list[str]:
     return [role for place, role in enumerate(roles) if set(roles[: place + 1]) <= set(parts)]
 
@@ -54,9 +82,7 @@ def _leading(parts: dict[str, str], roles: tuple[str, ...]) -> list[str]:
 def _part(column: pl.Series, role: str) -> pl.Series:
     if column.dtype == pl.String:
         text = column.str.to_lowercase().str.strip_chars(" .q年月日时")
-        column = (
-            text.replace({name: str(month) for name, month in MONTHS.items()}) if role == "month" else text
-        )
+        column = text.replace(_SPELLED_MONTHS) if role == "month" else text
     elif not column.dtype.is_numeric():
         column = column.cast(pl.String)
     numbers = column.cast(pl.Float64, strict=False)

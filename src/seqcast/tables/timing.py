@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from seqcast.errors import InputError
+from seqcast.tables.dates import period_months
 from seqcast.tables.durations import DAY, Flags, Ints, spell
 from seqcast.tables.names import find_column
 from seqcast.tables.options import ReadOptions, Repair, repaired
@@ -18,6 +19,7 @@ from seqcast.tables.zones import Zone
 _FIRST_TICK, _LAST_TICK = (
     int(np.datetime64(day, "us").astype(np.int64)) for day in ("0001-01-01", "9999-01-01")
 )
+_DAY = r"\d\D+\d+\D+\d"
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,10 @@ def find_timing(cells: pl.DataFrame, options: ReadOptions, earlier: Reading | No
     kept, repairs = None, []
     if ticks.has_nulls():
         repairs = _without_stamps(cells, spec, ticks.is_null())
+    if (longer := _longer_periods(cells[spec.columns[0]])) is not None:
+        repairs += repaired(longer.sum(), "row(s) for whole years or quarters among shorter periods dropped")
+        ticks = ticks.set(longer, None)
+    if ticks.has_nulls():
         kept = ticks.is_not_null().to_numpy()
     stamps = ticks.drop_nulls().to_numpy()
     if not counted and (stray := _strays(stamps)) is not None:
@@ -110,6 +116,16 @@ def _without_stamps(cells: pl.DataFrame, spec: TimeSpec, lost: pl.Series) -> lis
         *repaired(empty, "row(s) without a time dropped"),
         *repaired(len(spelled), f"row(s) dropped for a time that cannot be read, such as {example!r}"),
     ]
+
+
+def _longer_periods(column: pl.Series) -> pl.Series | None:
+    """The rows of `2024` or `2024 Q1` in a column that also has the months."""
+    if column.dtype != pl.String or len(column[0] or "") > 12 or column.head(20).str.contains(_DAY).all():
+        return None
+    months = {text: period_months(text) for text in column.drop_nulls().unique()}
+    shortest = min(filter(None, months.values()), default=0)
+    longer = [text for text, count in months.items() if count > shortest]
+    return column.is_in(longer).fill_null(False) if longer else None
 
 
 def _strays(stamps: Ints) -> Flags | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from seqcast.errors import InputError
-from seqcast.tables.codes import Range, find_codes
+from seqcast.tables.codes import Range, find_codes, is_customary
 from seqcast.tables.marks import marks_for
 from seqcast.tables.numbers import count_unreadable, parse_numbers
 from seqcast.tables.options import ColumnRepairs, ReadOptions
@@ -44,7 +44,20 @@ def settle_values(
             values.codes[name] = (*codes, *found)
         if isinstance(low := column.min(), float) and isinstance(high := column.max(), float):
             values.ranges[name] = (low, high)
+    if earlier is None:
+        _empty_dead_sensors(values, all_names, options)
     return values
+
+
+def _empty_dead_sensors(values: Values, names: list[str], options: ReadOptions) -> None:
+    """A column of nothing but 99 has no real value to lie far from. Other columns show that 99 is a code."""
+    found = {code for codes in values.codes.values() for code in codes if code and is_customary(code)}
+    for place, column in enumerate(values.columns):
+        low, high = values.ranges.get(column.name, (0, 1))
+        if low == high and low in found - marks_for(column.name, names, options).real_numbers:
+            values.columns[place] = _without(column, [low], values.repairs)
+            values.codes[column.name] = (*values.codes.get(column.name, ()), low)
+            del values.ranges[column.name]
 
 
 def kind_of_column(column: pl.Series) -> str:

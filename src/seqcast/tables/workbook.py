@@ -2,9 +2,9 @@
 
 import io
 import logging
-import re
 import zipfile
 import zlib
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +14,7 @@ import polars as pl
 from seqcast.errors import InputError, unknown_name
 from seqcast.tables import limits
 from seqcast.tables.grid import Grid
-from seqcast.tables.layout import SAMPLE_ROWS, Kind, find_layout
+from seqcast.tables.layout import SAMPLE_ROWS, Kind, find_layout, header_names
 from seqcast.tables.names import find_column
 from seqcast.tables.options import Origin, Repair, repaired
 
@@ -69,19 +69,39 @@ def _check_size(data: bytes) -> None:
         size = sum(entry.file_size for entry in archive.infolist())
         limits.refuse_above(limits.UNPACKED_WORKBOOK_BYTES, size, "bytes in the unpacked workbook", advice)
         for name in archive.namelist():
-            if "worksheets/" not in name or not name.endswith(".xml"):
-                continue
-            with archive.open(name) as sheet:
-                corner = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
-            if corner:
-                columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                what = f"cells up to {corner[1].decode()}{corner[2].decode()} in a sheet"
+            if (
+                "worksheets/" in name
+                and name.endswith(".xml")
+                and any(map(_has_far_cell, _parts(archive, name)))
+            ):
+                columns, rows = map(max, zip(*map(_corner, _parts(archive, name)), strict=True))
+                what = f"cells in a sheet that reaches row {rows:,} and column {columns:,}"
                 limits.refuse_above(
-                    limits.SHEET_CELLS,
-                    columns * int(corner[2]),
-                    what,
-                    f"{advice} Or delete its stray cells.",
+                    limits.SHEET_CELLS, columns * rows, what, f"{advice} Or delete its stray cells."
                 )
+
+
+def _parts(archive: zipfile.ZipFile, name: str) -> Iterator[pl.Series]:
+    """A sheet's XML in overlapping pieces. The size that it declares may be false, so its cells are read."""
+    with archive.open(name) as sheet:
+        part = b""
+        while more := sheet.read(2**20):
+            part = part[-40:] + more
+            yield pl.Series([part.decode("latin-1")])
+
+
+def _has_far_cell(part: pl.Series) -> bool:
+    """Two letters and five digits cannot reach the limit."""
+    return bool(part.str.contains(r"""["'](?:[A-Za-z]{3,}[0-9]+|[A-Za-z]*[0-9]{6,})["']""").item())
+
+
+def _corner(part: pl.Series) -> tuple[int, int]:
+    places = part.str.extract_all(r"""\sr=["'][A-Za-z]{0,7}[0-9]{1,12}""").item().str.slice(4)
+    columns = [
+        sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper().encode()[::-1]))
+        for letters in places.str.strip_chars_end("0123456789").unique()
+    ]
+    return max(columns, default=0), places.str.extract("([0-9]+)").cast(pl.Int64).max() or 0
 
 
 def _read_sheet(book: fastexcel.ExcelReader, origin: Origin) -> tuple[Grid, float]:
@@ -101,7 +121,7 @@ def _read_sheet(book: fastexcel.ExcelReader, origin: Origin) -> tuple[Grid, floa
     if any(map(_is_rounded, frame)):
         exact = load(header_row=None, skip_rows=layout.first_data, dtypes="float").to_polars()
         frame = pl.DataFrame([_with_all_digits(*pair) for pair in zip(frame, exact, strict=True)])
-    header = [""] * frame.width if layout.header is None else rows[layout.header]
+    header = [""] * frame.width if layout.header is None else header_names(rows, layout)
     origin = replace(origin, header_row=None if layout.header is None else layout.header + 1)
     merit = len(frame) * layout.data_rows / len(rows) * (1 if sheet.visible == "visible" else 0.01)
     merit *= 1 if layout.key_kind is Kind.DATE else 0.4

@@ -9,6 +9,7 @@ from seqcast.tables.durations import DAY, HOUR, Ints
 
 # One zone for each widespread rule of daylight saving, and London for stamps at its midnight.
 _SUMMER_TIME_ZONES = ("America/New_York", "Europe/Berlin", "Europe/London", "Australia/Sydney")
+_NEIGHBOURS = ("America/Chicago", "America/Denver", "America/Los_Angeles", "Europe/Helsinki")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class Zone:
         # Series from several zones share no local clock.
         if len(changes) > 4 + 4 * (utc[-1] - utc[0]) // (365 * 24 * HOUR):
             return cls("UTC")
+        # A zone that explains every offset also knows the next change.
+        days = np.union1d(np.flatnonzero(np.diff(utc // DAY)), [*changes, *changes[1:] - 1, len(utc) - 1])
+        for name in (*_SUMMER_TIME_ZONES, *_NEIGHBOURS) if len(changes) > 1 else ():
+            if np.array_equal(cls(name).offset_at(utc[days]), offsets[days]):
+                return cls(name)
         return cls(None, tuple(utc[changes].tolist()), tuple(offsets[changes].tolist()))
 
     def offset_at(self, utc: Ints) -> Ints:
