@@ -124,7 +124,7 @@ def with_features(reading: Reading, opened: Opened, roles: Roles) -> tuple[Readi
         )
     notice = (
         f"Not used, as they do not vary within tracks: {', '.join(constant[:20])}. "
-        "Add one with --feature, unless it gives the label away."
+        "Add one with --feature, unless it gives the label away, or a pair of coordinates with --place."
     )
     return replace(reading, columns=tuple(columns)), [notice] if constant else []
 
