@@ -18,6 +18,7 @@ SETTINGS = {
     "activation": "relu",
     "input_dropout": 0.1,
     "patch": 1,
+    "context": False,
     "optimizer": "adam",
     "learning_rate": 0.001,
     "loss": "mse",

@@ -1,6 +1,6 @@
 """The next day's index from ten days of nine columns: an LSTM with Luong's attention, and its sequel.
 
-The sequel is an encoder-decoder that attends to the past at each of the next three days. Expect "no better
+The sequel is an encoder-decoder that attends to the past at each of the next five days. Expect "no better
 than the last value" from both: that is the truth about prices.
 """
 
@@ -12,7 +12,7 @@ from seqcast.generated.index import stock_index
 
 MODEL = "attention"
 LOOKBACK = 10
-SETTINGS = {
+SHARED = {
     "layers": 32,
     "dense": 128,
     "patch": 1,
@@ -26,7 +26,8 @@ SETTINGS = {
     "patience": 0,
     "averaging": 0,
 }
-SEQUEL, SEQUEL_HORIZON = "seq2seq", 3
+SETTINGS = SHARED | {"context": False}
+SEQUEL = "seq2seq", 5, SHARED | {"output_patch": 1}
 
 
 def main():
@@ -44,7 +45,7 @@ def main():
     table = seqcast.read(arguments.file) if arguments.file else stock_index(500 if arguments.quick else 2500)
     arguments.out.mkdir(parents=True, exist_ok=True)
 
-    for model, horizon in ((MODEL, 1), (SEQUEL, SEQUEL_HORIZON)):
+    for model, horizon, settings in ((MODEL, 1, SETTINGS), SEQUEL):
         recipe = seqcast.Forecaster(
             arguments.target,
             horizon,
@@ -52,7 +53,7 @@ def main():
             past_all=not arguments.past,
             lookback=LOOKBACK,
             model=model,
-            settings=SETTINGS | ({"epochs": 2} if arguments.quick else {}),
+            settings=settings | ({"epochs": 2} if arguments.quick else {}),
         )
         result = seqcast.backtest(recipe, table, test_start=arguments.test_start)
         activations = result.tested.activations(table, layer=arguments.layer)

@@ -1,7 +1,5 @@
 """`seqcast export`."""
 
-import atexit
-import gc
 from pathlib import Path
 
 import click
@@ -24,8 +22,6 @@ def export(model: Path, out: Path, quiet: bool, as_json: bool) -> None:
     from seqcast.export.writing import export_onnx
     from seqcast.loading import load
 
-    # The exporter loads Triton, which reports leaks if objects are still frozen at exit.
-    atexit.register(gc.unfreeze)
     protect([model], out)
     terminal = Terminal(quiet, as_json)
     with terminal.progress():

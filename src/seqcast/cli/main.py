@@ -51,8 +51,6 @@ def run(arguments: list[str] | None = None) -> int:
 def main() -> NoReturn:
     # A polite kill cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Imports make a million objects that live to the end. Searching them for cycles, now or on exit, is wasted.
+    # Imports make a million objects that live to the end. Searching them for cycles again and again is wasted.
     gc.set_threshold(200_000)
-    status = run()
-    gc.freeze()
-    sys.exit(status)
+    sys.exit(run())

@@ -4,12 +4,11 @@ from typing import Any
 
 from seqcast.errors import unknown_name
 from seqcast.forecasting.members.baselines import LastSeason, LastValue, LastWeek, UsualValue
-from seqcast.forecasting.members.correctors import Seq2Seq, Transformer
+from seqcast.forecasting.members.correctors import CorrectorSettings, Seq2Seq, Transformer
 from seqcast.forecasting.members.linear import Linear
 from seqcast.forecasting.members.member import Member, NoSettings
-from seqcast.forecasting.members.networks import NetworkSettings
 from seqcast.forecasting.members.pretrained import Pretrained, PretrainedSettings
-from seqcast.forecasting.members.recurrent import Attention, Lstm
+from seqcast.forecasting.members.recurrent import Attention, Lstm, RecurrentSettings
 from seqcast.forecasting.members.trees import Trees, TreeSettings
 from seqcast.nets.settings import NetSettings
 from seqcast.training.settings import TrainingSettings
@@ -24,12 +23,15 @@ MEMBERS: dict[str, tuple[type[Member], Any]] = {
     "usual_value": (UsualValue, NoSettings()),
     "linear": (Linear, NoSettings()),
     "trees": (Trees, TreeSettings()),
-    "lstm": (Lstm, NetworkSettings(NetSettings(layers=(64, 32)), _ALONE, "huber")),
-    "attention": (Attention, NetworkSettings(NetSettings(), _ALONE, "huber")),
-    "seq2seq": (Seq2Seq, NetworkSettings(NetSettings(layers=(32,), dense=96, activation="relu"), _CORRECTOR)),
+    "lstm": (Lstm, RecurrentSettings(NetSettings(layers=(64, 32)), _ALONE, "huber")),
+    "attention": (Attention, RecurrentSettings(NetSettings(), _ALONE, "huber")),
+    "seq2seq": (
+        Seq2Seq,
+        CorrectorSettings(NetSettings(layers=(32,), dense=96, activation="relu"), _CORRECTOR),
+    ),
     "transformer": (
         Transformer,
-        NetworkSettings(NetSettings(layers=(32,), dense=96, activation="relu", heads=2), _CORRECTOR),
+        CorrectorSettings(NetSettings(layers=(32,), dense=96, activation="relu", heads=2), _CORRECTOR),
     ),
     "pretrained": (Pretrained, PretrainedSettings()),
 }

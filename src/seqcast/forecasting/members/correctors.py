@@ -1,6 +1,7 @@
 """`seq2seq` and `transformer`: patched encoder-decoders that correct the linear forecast."""
 
 import math
+from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import torch
@@ -12,31 +13,39 @@ from seqcast.forecasting.members.networks import WILDEST_INPUT, Network, Network
 from seqcast.forecasting.window import Window
 from seqcast.nets.layers import to_patches
 from seqcast.nets.seq2seq import EncoderDecoder
+from seqcast.settings import Width
 
 OUTPUT_PATCHES = 4
+
+
+@dataclass(frozen=True)
+class CorrectorSettings(NetworkSettings):
+    output_patch: Width | None = None
+    """The forecast steps that the decoder makes at once. With 1 it attends afresh for every single step."""
 
 
 class Seq2Seq(Network):
     corrects_linear = True
     most_patches = 8
     kind: ClassVar[Literal["lstm", "transformer"]] = "lstm"
+    settings: CorrectorSettings
     turns: Tensor
 
-    def __init__(self, layout: Layout, settings: NetworkSettings) -> None:
+    def __init__(self, layout: Layout, settings: CorrectorSettings) -> None:
         super().__init__(layout, settings)
         self.register_buffer(
             "turns", calendar.harmonics(layout.cycles, layout.step_seconds, False), persistent=False
         )
         self.seasons = [season for season in layout.seasons if season <= layout.lookback] or [1]
         by_step = 2 + 2 * len(self.seasons) + 2 * len(layout.channels(layout.known))
-        by_patch = 2 * self.turns.shape[1] + 5 + min(len(layout.targets), 16)
+        by_patch = 2 * self.turns.shape[1] + 5 + self.identities
         cues = by_step * self.output_patch + by_patch
         self.net = EncoderDecoder(self.kind, 2 + self.columns, cues, self.output_patch, self.shape)
         self.start_at_anchor()
 
     @property
     def output_patch(self) -> int:
-        return math.ceil(self.layout.horizon / OUTPUT_PATCHES)
+        return self.settings.output_patch or math.ceil(self.layout.horizon / OUTPUT_PATCHES)
 
     def prepare(self, window: Window, base: Tensor) -> tuple[Tensor, ...]:
         own, level, spread = self.own_past(window)

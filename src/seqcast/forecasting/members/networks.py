@@ -23,6 +23,8 @@ MOST_CHECKED = 1024
 FURTHER_TRAINING = 0.15
 """New data is learnt by going on for this share of the steps that validation chose."""
 WILDEST_INPUT = 6.0
+MOST_IDENTITIES = 16
+"""The first targets that a network can tell apart."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Network(Member):
         super().__init__(layout, settings)
         self.patch = settings.net.patch or _default_patch(layout, self.most_patches)
         self.shape = replace(settings.net, patch=self.patch)
+        self.identities = min(len(layout.targets), MOST_IDENTITIES)
         self.columns = len(layout.channels(layout.past + layout.known))
 
     @property
@@ -131,7 +134,7 @@ class Network(Member):
     def statics(self, *values: Tensor) -> Tensor:
         """Numbers (batch, target, 1) and the target's identity, as (sample, static)."""
         targets = len(self.layout.targets)
-        which = torch.eye(targets, min(targets, 16), device=values[0].device).expand(
+        which = torch.eye(targets, self.identities, device=values[0].device).expand(
             values[0].shape[0], -1, -1
         )
         return torch.cat([*(value.clamp(-4, 4) for value in values), which], dim=-1).flatten(0, 1)

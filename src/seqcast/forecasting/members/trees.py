@@ -118,7 +118,8 @@ class Trees(Member):
         level = lately.mean(-1, keepdim=True)
         step = torch.arange(layout.horizon, device=base.device).float()
         which = torch.arange(base.shape[1], device=base.device).float()[:, None]
-        features = [at_steps(step), which, forecast, level, unit, window.volatility(recent) / unit]
+        # No feature is a level: trees cannot follow a series to one that they have not seen.
+        features = [at_steps(step), which, unit, window.volatility(recent) / unit]
         summaries = [last, level, lately.amin(-1, keepdim=True), lately.amax(-1, keepdim=True)]
         longer = target[..., -MOST_SEASONS_BACK * recent :]
         summaries += [
