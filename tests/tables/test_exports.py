@@ -40,6 +40,10 @@ def level(row):
         ("week", "%G%V", WEEKS),
         (";", "%Y;%B", MONTHS),
         ("Year;Period", "%Y;M%m", MONTHS),
+        ("t", "%Y-M%m", MONTHS),
+        ("date", "%Y.%m", MONTHS),
+        ("", "%Y%m", MONTHS),
+        ("t", "%d%b%Y:%H:%M:%S", HOURS),
     ],
 )
 def test_spellings_of_time(saved, header, form, times):
@@ -78,6 +82,8 @@ def test_a_constant_date_of_publication_is_not_the_time(saved):
         (["Price,Close,Open", "Ticker,A,A", "Date,,"], ["Close", "Open"]),
         (["Price,Close,Close,Open", "Ticker,A,B,A", "Date,,,"], ["Close A", "Close B", "Open A"]),
         (["Price,Close", "Ticker,A", "Date,"], ["Close"]),
+        (["Title,Prices", "Code,D7", "Unit,Index", "Source,Us", "Released,2024-01-17", "Notes,"], ["Prices"]),
+        (["Title,Log", "Code,D7", "Site,A", "By,Us", "Date,Wind", ",m/s"], ["Wind"]),
         (["600000 日线", "日期  开盘  收盘"], ["开盘", "收盘"]),
     ],
 )
@@ -100,6 +106,7 @@ def test_column_numbers_are_a_header(saved):
         (["1.5", "2.5", "Ice"], [1.5, 2.5, None]),
         (["1.5 kg", "2 g"], ["1.5 kg", "2 g"]),
         (["10.5 S", "11.5 S"], ["10.5 S", "11.5 S"]),
+        (["0", "0", "0", "0", "0", "a"], ["0", "0", "0", "0", "0", "a"]),
         (["980", "990", "995", "1.020"], [980, 990, 995, 1020]),
         (["0", "0", "0.25", "99.99"], [0, 0, 0.25, None]),
     ],
@@ -129,7 +136,7 @@ def test_zero_at_night_stays_though_another_column_is_empty_then():
 
 def test_sparse_items_are_not_averaged():
     random = np.random.default_rng(0)
-    rows = [(day, item, 1.5) for item in "ab" for day in DAYS if random.random() < 0.3]
+    rows = [(day, item, random.random()) for item in "ab" for day in DAYS if random.random() < 0.3]
     with pytest.raises(SeveralSeriesError, match="--id item"):
         read_table(pl.DataFrame(rows, ["date", "item", "sold"], orient="row"))
 
@@ -184,3 +191,40 @@ def test_opening_hours_follow_the_next_change_of_a_known_clock(saved):
     ]
     table = read_table(saved(["time,x", *(f"{bar},1.5" for bar in bars)]))
     assert table.timeline.stamps(table.positions[-1:] + 1)[0] == dt.datetime(2024, 3, 11, 14, tzinfo=dt.UTC)
+
+
+def test_months_read_at_any_hour_are_not_taken_for_days(saved):
+    with pytest.raises(InputError, match="--date-order"):
+        read(saved(["t,x", *(f"01/{month:02}/2023 {month}:30,1.5" for month in range(1, 13))]))
+
+
+def test_an_accent_in_two_forms_is_one_series(saved):
+    rows = [f"{day},{'cafe\u0301' if day.day == 9 else 'caf\u00e9'},1.5" for day in DAYS]
+    assert read(saved(["date,shop,x", *rows]), id="shop")["shop"].unique().to_list() == ["caf\u00e9"]
+
+
+def test_financial_years_are_not_months(saved):
+    frame = read(saved(["year,x", *(f"20{year:02}/{year + 1:02},1.5" for year in range(12))]))
+    assert frame["time"].to_list() == [dt.date(2000 + year, 1, 1) for year in range(12)]
+
+
+def test_dates_that_a_spreadsheet_half_converted_are_refused(saved):
+    rows = [f"{day:%Y-%d-%m},1.5" if day.day <= 12 else f"{day:%d/%m/%Y},1.5" for day in DAYS]
+    with pytest.raises(InputError, match="swapped day and month"):
+        read(saved(["date,x", *rows]))
+
+
+def test_a_day_in_each_row_and_its_hours_along_the_header(saved):
+    rows = [f"{day.date()}," + ",".join(f"{hour}.5" for hour in range(24)) for day in HOURS[::24]]
+    frame = read(saved(["date," + ",".join(f"{hour}:00" for hour in range(24)), *rows]))
+    assert frame.rows() == [(time, time.hour + 0.5) for time in HOURS]
+
+
+def test_a_reading_repeated_for_each_kind_of_weather_is_one_series():
+    random = np.random.default_rng(0)
+    rows = [
+        (time, str(word), level(row))
+        for row, time in enumerate(HOURS)
+        for word in random.choice(["rain", "mist", "fog", "snow", "sun"], 1 + (row % 7 == 0), replace=False)
+    ]
+    assert len(read_table(pl.DataFrame(rows, ["time", "weather", "x"], orient="row")).frame) == 240

@@ -10,7 +10,7 @@ type Range = tuple[float, float]
 
 _BOTH_SIGNS = (99, 99.9, 99.99, 999, 999.9, 999.99, 6999, 7999, 9999, 9999.9, 99999, 999999, 32767)
 CUSTOMARY_CODES = np.array(
-    [*_BOTH_SIGNS, *np.negative(_BOTH_SIGNS), -200, -999.25, -8888, -32768, 32766, 65535]
+    [*_BOTH_SIGNS, *np.negative(_BOTH_SIGNS), -200, -999.25, -8888, -32768, 32766, 65535, 999990, 999998]
 )
 # Scientific formats fill with numbers like 9.97e36, and no model could compute with one.
 _FILL_VALUE = 1e30

@@ -27,7 +27,7 @@ RESPELLINGS = (
         r"(?:\d{4}[-./]\d\d?[-./]\d|\d\d?[-./]\d\d?[-./]\d\d).*$",
         (1,),
     ),
-    (r"^(\d{8})(\d\d:.*)$", (1, 2)),  # 2024011513:30
+    (r"^(\d{8}|\d\d[a-z]{3}\d{4}):?(\d\d:.*)$", (1, 2)),  # 2024011513:30 and 15jan2024:13:30
     (r"^(\D+\d\d?) (\d\d:.*) (\d{4})$", (1, 3, 2)),  # mon jan 15 13:30:00 2024
     (r"^(\d{4}) ?\[\w+\]$", (1,)),  # 2024 [yr2024]
 )
@@ -49,10 +49,11 @@ _MONTH_NAMES = (
 MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 _FILLER = re.compile(
     r"\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b|(星期|周|,)[一二三四五六日天]"
-    r"|(?<=\d)(st|nd|rd|th)\b|\b(of|de)\b|[年日号份]|月|(?<=\d{4})m(?=\d)"
+    r"|(?<=\d)(st|nd|rd|th)\b|\b(of|de)\b|[年日号份]|月|(?<=\d{4})-?mm?(?=\d)"
 )
 _QUARTER = re.compile(
-    r"(?P<year>\d{4})\W*(?:q|第?(?=.季))(?P<quarter>[1-4])(?:季度?)?|q(?P<q2>[1-4])\W*(?P<y2>\d{4}|\d\d)"
+    r"(?P<year>\d{4})\W*(?:[qk]|第?(?:1-)?(?=.季))(?P<quarter>[1-4])(?:季度?)?"
+    r"|q(?P<q2>[1-4])\W*(?P<y2>\d{4}|\d\d)"
     r"|(?P<q3>[1-4])q\W*(?P<y3>\d{4}|\d\d)"
 )
 _WEEK = re.compile(r"(\d{4})\W*w(\d\d?)(?:-([1-7]))?")

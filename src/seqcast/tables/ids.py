@@ -97,16 +97,19 @@ def _find_ids(cells: pl.DataFrame, stamps: Ints, given: list[str]) -> list[str]:
     )
     kept = list(names)
     count, density = _spread(rows, given + kept)
+    steps = _spread(rows, given)[0]
     # The hour that daylight saving repeats is no second series, whatever differs in it.
-    if len(rows) - _spread(rows, given)[0] <= len(rows) // 2000:
+    if len(rows) - steps <= len(rows) // 2000:
         return []
+    numbers = [name for name in cells.columns if name not in given and cells[name].dtype.is_numeric()]
+    values_differ = rows.select(*given, _STAMP, *numbers).n_unique() - steps > (len(rows) - steps) / 2
     for name in names:
         rest = [other for other in kept if other != name]
         fewer, denser = _spread(rows, given + rest)
         # An id parts rows without cutting the series into scraps, as a weather word would.
         is_scrappy = density < 0.75 * denser and fewer > 0.75 * count
         # Sparse series are scraps too, but chance does not part every one of many repeats.
-        parts_all = count == len(rows) and count - fewer >= max(5, 0.02 * count)
+        parts_all = count == len(rows) and count - fewer >= max(5, 0.02 * count) and values_differ
         if fewer >= count or (is_scrappy and not parts_all):
             kept, count, density = rest, fewer, denser
     if not kept:

@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from seqcast.tables.dates import looks_like_date
 from seqcast.tables.marks import MISSING_WORDS
-from seqcast.tables.names import is_time_name
+from seqcast.tables.names import is_time_name, words
 
 SAMPLE_ROWS = 300
 
@@ -18,6 +18,8 @@ _UNIT = re.compile(
     r"|sec|kg|usd|eur|cny|[万亿]?元|[yY]{2,}\W.*",
     re.I,
 )
+_NAMES_LABEL = re.compile(r"|title|(series |indicator )?name|description|指标(名称)?", re.I)
+_PLAIN_TIME_NAMES = ("date", "time", "date time", "datetime", "timestamp", "日期", "时间")
 
 
 class Kind(Enum):
@@ -148,4 +150,8 @@ def _best_header(
 
     # A header may leave its first cell empty, as pandas does above an index.
     wide = [index for index in above if len(_filled(rows[index])) * 2 >= width]
-    return max(wide, key=merit, default=None)
+    best = max(wide, key=merit, default=None)
+    # Where each line above the data tells one fact about every column, the first gives their names.
+    if len(wide) >= 5 and best != wide[-1] and _NAMES_LABEL.fullmatch(rows[wide[0]][0].strip()):
+        return best if words(rows[best or 0][0]) in _PLAIN_TIME_NAMES else wide[0]
+    return best

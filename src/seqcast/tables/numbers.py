@@ -26,7 +26,7 @@ _SAMPLE = 2000
 _UNIT = r"^[-+]?[\d.,]*\d(\s*[°℃][CF]?|\s+[\p{L}µ][\p{L}/²³]{0,7})$"
 _NO_UNITS = {"n", "s", "e", "w", "am", "pm"}
 # Statistics mark single values as provisional, estimated, revised and so on.
-_FLAG = r"^(:|[-+]?[\d.,]*\d)(?:\s+[bcdeprsu]{1,2}|\s*\([a-zA-Z]\)|\s*\*+|[prs])$"
+_FLAG = r"^(:|[-+]?[\d.,]*\d)(?:\s+[bcdeprsu]{1,2}|\s*\([a-zA-Z]\)|\s*[*#]+|[prs])$"
 
 
 def decimal_mark(columns: Iterable[pl.Series]) -> str | None:
@@ -62,10 +62,13 @@ def _unsettled(unclear: pl.Series, mark: str) -> InputError:
 
 
 def clean_text(column: pl.Series) -> pl.Series:
-    """Text without padding or a spreadsheet's guards, and null where it is empty."""
+    """Text without padding or a spreadsheet's guards, with one form of each accent, and null if empty."""
     distinct = column.unique().drop_nulls()
     clean = (
-        distinct.str.strip_chars().str.replace(r'^="(.*)"$', "$1").str.replace(rf"^'({FORMULA_START})", "$1")
+        distinct.str.normalize("NFC")
+        .str.strip_chars()
+        .str.replace(r'^="(.*)"$', "$1")
+        .str.replace(rf"^'({FORMULA_START})", "$1")
     )
     changed = (clean != distinct) | (clean == "")
     return (
@@ -95,13 +98,13 @@ def type_column(column: pl.Series, marks: Marks, decimal: str | None, repairs: C
 
 
 def _without_suffixes(column: pl.Series) -> pl.Series:
-    """Numbers without a unit that all of them have, or without the flags that a minority has."""
+    """Numbers without a unit that all of them have, or without the flags that some have."""
     cells = column.gather_every(len(column) // _SAMPLE + 1).str.strip_chars()
     cells = cells.filter(cells.str.contains(r"\d"))
     units = cells.str.extract(_UNIT).unique()
     if len(units) == 1 and (unit := units[0]) and unit.strip().lower() not in _NO_UNITS | set(_EXPONENTS):
         return column.str.strip_chars().str.strip_suffix(unit)
-    if cells.str.contains(r"^[-+]?[\d.,]+$").sum() * 2 > len(cells):
+    if cells.str.contains(r"^[-+]?[\d.,]+$").sum() * 4 > len(cells):
         return column.str.strip_chars().str.replace(_FLAG, "$1")
     return column
 
@@ -166,6 +169,9 @@ def _mostly_numbers(text: pl.Series, decimal: str | None) -> pl.Series | None:
         return None
     numbers = parse_numbers(text, decimal)
     lost = text.filter(numbers.is_null()).drop_nulls()
+    # Levels such as 0, a and b, or 1, 2 and many, are categories.
+    if len(lost) > 2 and numbers.drop_nulls().n_unique() <= 5 and (numbers % 1 == 0).all():
+        return None
     # A few words among numbers are faults. Cells like 12A show that the column is made of names.
     allowed = 0.02 if lost.str.contains(r"^[^<>≤≥]*\d").any() else 0.2 if lost.n_unique() > 2 else 0.5
     return numbers if len(lost) <= allowed * len(cells) else None

@@ -36,13 +36,17 @@ class Stamps:
 class DateHint:
     """What settles day or month first: the user's word, or else an earlier file's order and step.
 
-    Dates that `have_clocks` step by a day or less, so they are never the first days of months.
+    Dates that each `have_clocks`, more than one, are days in a row and never the first days of months.
     """
 
     order: str | None = None
     earlier_order: str | None = None
     step: int | None = None
     have_clocks: bool = False
+
+    def with_clocks(self, dates: pl.Series, *clocks: pl.Series) -> DateHint:
+        pairs = pl.DataFrame({str(place): part.head(5000) for place, part in enumerate((dates, *clocks))})
+        return replace(self, have_clocks=self.have_clocks or pairs.n_unique() >= 1.5 * pairs["0"].n_unique())
 
 
 def as_datetime(ticks: pl.Series) -> pl.Series:
@@ -83,7 +87,7 @@ def _from_any_text(text: pl.Series, hint: DateHint) -> Stamps:
         pl.coalesce("date", "whole", "chinese", lower), pl.coalesce("clock", "bare", "close")
     ).get_columns()
     clock, offsets = parse_clock(clocks.fill_null("0:00"))
-    days, order = _days(dates, replace(hint, have_clocks=hint.have_clocks or clock.n_unique() > 1))
+    days, order = _days(dates, hint.with_clocks(dates, clock))
     return join_clock(as_datetime(days * DAY), clock, offsets, order)
 
 
@@ -99,14 +103,36 @@ def _days(dates: pl.Series, hint: DateHint) -> tuple[pl.Series, str | None]:
     """Each distinct date is parsed once in each order, and the whole column decides between them."""
     distinct = dates.drop_nulls().unique(maintain_order=True)
     texts = [text if len(text) <= 64 else "" for text in distinct]
+    if len(texts) > 2 and all(map(_is_financial_year, texts)):
+        texts = [text[:4] for text in texts]
     readings = {order: [parse_day(text, order) for text in texts] for order in DATE_ORDERS}
     order: str | None = None
     if not readings["dmy"] == readings["mdy"] == readings["ymd"]:
         order = hint.order or _choose_order(texts, readings, hint)
     days = pl.Series(readings[order or "ymd"], dtype=pl.Int64)
+    if order is not None:
+        _check_not_swapped(distinct, days)
     if not distinct.str.contains(r"\d{4}").any():
         days = _in_one_run(days)
     return dates.replace_strict(distinct, days, default=None, return_dtype=pl.Int64), order
+
+
+def _is_financial_year(text: str) -> bool:
+    return text[:4].isdecimal() and text[5:] in (following := str(int(text[:4]) + 1), following[2:])
+
+
+def _check_not_swapped(texts: pl.Series, days: pl.Series) -> None:
+    """A spreadsheet with the other order converts 02/01 wrongly, and leaves 13/01 as text."""
+    converted = texts.str.contains(r"^\d{4}-\d\d-\d\d$")
+    swapped = texts.str.to_date("%Y-%d-%m", strict=False).cast(pl.Int64).zip_with(converted, days)
+    if converted.any() and swapped.null_count() == days.null_count():
+        as_is, mended = (_empty_steps(np.unique(each.drop_nulls()), DateHint()) for each in (days, swapped))
+        if as_is > 4 * mended + 2:
+            example = texts.filter(swapped != days)[0]
+            raise InputError(
+                f"A spreadsheet has swapped day and month in dates such as {example!r}, and left others, "
+                f"such as {texts.filter(~converted)[0]!r}, as text. Give the file as it was before that."
+            )
 
 
 def _in_one_run(days: pl.Series) -> pl.Series:
@@ -171,6 +197,11 @@ def _from_numbers(column: pl.Series) -> pl.Series:
         for spelled in _spelled_in_digits(whole, digits, int(middle) // 10 ** (digits - 4)):
             if spelled.null_count() - column.null_count() <= len(column) // 100:
                 return spelled
+    elif 1700 < middle < 2100:
+        # 2024.01 to 2024.12 are months, and so are the twelfths of a year.
+        for month, slack in ((column % 1 * 100, 1e-6), (column % 1 * 12 + 1, 0.07)):
+            if ((month - month.round()).abs() < slack).all() and month.round().is_between(1, 12).all():
+                return _from_digits(whole * 100 + month.round().cast(pl.Int64), 6)
     if 10_000 <= middle < 1_000_000:
         ticks = ((column.cast(pl.Float64) - _EXCEL_EPOCH_DAYS) * 86_400).round() * SECOND
     elif middle >= 1e17:

@@ -1,7 +1,7 @@
 """Which columns hold the time: one, a date and a clock, or a year, month, day and so on."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -72,7 +72,8 @@ def parse_time(frame: pl.DataFrame, spec: TimeSpec) -> Stamps:
     elif "year" in columns:
         stamps = Stamps(join_parts(columns))
     else:
-        stamps = parse_stamps(columns["stamp"], replace(spec.hint, have_clocks=len(columns) > 1))
+        dates, clocks = columns["stamp"], [columns[role] for role in columns if role != "stamp"]
+        stamps = parse_stamps(dates, spec.hint.with_clocks(dates, *clocks) if clocks else spec.hint)
     if "clock" in columns:
         return join_clock(stamps.values, *clock_ticks(columns["clock"]), stamps.date_order)
     if {"stamp", "hour"} <= set(columns) or set(columns) & set(_SLOT_ROLES):
@@ -139,7 +140,8 @@ def _holds_dates(column: pl.Series, named: bool, is_first: bool) -> bool:
     if has_time_name:
         return True
     in_order = cells.n_unique() > 2 and (cells.is_sorted() or cells.is_sorted(descending=True))
-    is_day, is_unix = 19_000_000 < low < 21_000_000, 9e8 < low < 2.2e9 or 9e11 < low < 2.2e13
+    is_day = 19_000_000 < low < 21_000_000 or (190_000 < low < 210_000 and column.name == "column_1")
+    is_unix = 9e8 < low < 2.2e9 or 9e11 < low < 2.2e13
     return (is_day or is_unix) and (is_time_name(column.name) or (is_first and in_order and _is_even(cells)))
 
 

@@ -16,6 +16,9 @@ def to_long(cells: Cells) -> Cells:
     frame = cells.frame
     if (by_month := _months_to_rows(cells)) is not None:
         return by_month
+    clocks = [name for name in frame.columns if re.fullmatch(r"\d\d?:\d\d(:00)?", name)]
+    if len(clocks) >= 24 and not {"clock", "value"} & set(frame.columns):
+        return _unpivot(cells, clocks, frame.drop(clocks).columns, "clock")
     dates = [name for name in frame.columns if _is_date(name)]
     if len(dates) < max(5, 0.6 * frame.width):
         return cells
@@ -43,7 +46,9 @@ def _unpivot(cells: Cells, dates: list[str], labels: list[str], name: str) -> Ce
     is_filled = values.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     frame = cells.frame.with_columns(values.cast(pl.String) if pl.String in values.dtypes else values)
     long = frame.filter(is_filled).unpivot(dates, index=labels, variable_name=name, value_name="value")
-    turned = repaired(len(dates), f"column(s) headed by dates turned into rows, under {name!r} and 'value'")
+    turned = repaired(
+        len(dates), f"column(s) headed by dates or clocks turned into rows, under {name!r} and 'value'"
+    )
     notes = repaired((~is_filled).sum(), "row(s) without any value dropped")
     return replace(cells, frame=long, repairs=(*cells.repairs, *turned, *notes))
 
