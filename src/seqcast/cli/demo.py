@@ -36,12 +36,12 @@ def demo(out: Path) -> None:
             f"{out} holds the results of a real run, which the demo would replace. Choose another --out."
         )
     jobs = [
-        ("a wind farm", wind_farm, "generated_wind.csv", forecast, WIND, out),
-        ("courier orders", courier_orders, "generated_orders.csv", classify, ORDERS, out / "couriers"),
+        ("a wind farm", wind_farm(), "generated_wind.csv", forecast, WIND, out),
+        ("courier orders", courier_orders(), "generated_orders.csv", classify, ORDERS, out / "couriers"),
     ]
-    for subject, generate, name, command, options, folder in jobs:
+    for subject, table, name, command, options, folder in jobs:
         with atomic_file(out / name) as scratch:
-            write_csv(generate(), scratch)
+            write_csv(table, scratch)
         arguments = [str(out / name), *options.split(), "--out", str(folder)]
         line = shlex.join(["seqcast", str(command.name), *arguments])
         click.echo(f"{out / name} is generated data for {subject}: nothing in it was measured.\n$ {line}\n")

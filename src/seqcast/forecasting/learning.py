@@ -168,7 +168,8 @@ def _add_pretrained(
     if alone:
         predictor.weights = {"pretrained": 1.0}
         return cutoffs, labels, forecast
-    shares = blend_weights({"blend": blended[few], "pretrained": forecast}, labels, ["blend"], study.seed)
+    # Neither is favoured: the blend was chosen on these very windows, so they already flatter it.
+    shares = blend_weights({"blend": blended[few], "pretrained": forecast}, labels, (), study.seed)
     predictor.weights = {name: weight * shares["blend"] for name, weight in predictor.weights.items()}
     predictor.weights["pretrained"] = shares["pretrained"]
     # The quick blend's errors on every cutoff give steadier bands than the full blend's on a few.

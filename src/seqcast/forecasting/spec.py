@@ -50,7 +50,7 @@ class Spec:
         if not self.target:
             raise InputError("Name the column to forecast with --target.")
         checked("seed", self.seed, Seed)
-        if self.capacity is not None and not 0 < checked("capacity", self.capacity, float):
+        if self.capacity is not None and checked("capacity", self.capacity, float) <= 0:
             raise InputError(f"capacity must be above 0, not {self.capacity}.")
         self.resolve_settings()
 
@@ -109,7 +109,7 @@ class Spec:
             )
         first, last = reading_span(table, layout.targets)
         lengths = np.minimum(last, end) - first + 1
-        _check_enough_steps(int(lengths.max()), layout)
+        _check_enough_steps(longest := int(lengths.max()), layout)
         for name in layout.targets:
             if seen[name].null_count() == len(seen):
                 raise InputError(
@@ -124,10 +124,8 @@ class Spec:
         return replace(
             layout,
             categories={name: _commonest(seen[name]) for name in text},
-            seasons=tuple(season for season in seasons if 1 < season < min(lengths.max(), MOST_STEPS)),
-            cycles=calendar.usable_cycles(layout.step_seconds, int(lengths.max()))
-            if layout.step_seconds
-            else (),
+            seasons=tuple(season for season in seasons if 1 < season < min(longest, MOST_STEPS)),
+            cycles=calendar.usable_cycles(layout.step_seconds, longest) if layout.step_seconds else (),
         )
 
     def fixed_lookback(self, table: Table) -> int | None:

@@ -79,9 +79,9 @@ class UsualValue(Member):
         # Stamps then fall in the middle of a slot, so months of unequal length keep to their own.
         origin = int(panel.clock[panel.starts[0]]) - cycle // slots // 2
         self.choices = {"cycle": cycle, "slots": slots, "origin": origin}
-        series, slot = panel.series_of(rows), self._slot(panel.clock[rows]).cpu().numpy()
+        series, slot = panel.series_of(rows), self._slot(panel.clock).cpu().numpy()[rows]
         medians = np.zeros((len(panel.starts) + 1, targets, slots), dtype=np.float32)
-        for target, values in enumerate(panel.values[:targets, rows].cpu().numpy()):
+        for target, values in enumerate(panel.values[:targets].cpu().numpy()[:, rows]):
             frame = pl.DataFrame({"series": series, "slot": slot, "value": values}).drop_nans()
             overall = frame.group_by("series").agg(pl.median("value"))
             medians[overall["series"], target] = overall["value"].to_numpy()[:, None]

@@ -146,8 +146,11 @@ class Linear(Member):
             weight = (window.volatility(4 * self.choices["level_steps"]) + 0.01).rsqrt()
             rows.append(features * weight)
             labels.append((study.labels(batch) - prior) * weight)
-        stacked = [torch.cat([part.transpose(0, 1) for part in parts], dim=1) for parts in (rows, labels)]
-        return Ridge(*(part if self.related else part.flatten(0, 1)[None] for part in stacked), groups, ages)
+        return Ridge(self._by_group(rows), self._by_group(labels), groups, ages)
+
+    def _by_group(self, batches: list[Tensor]) -> Tensor:
+        by_target = torch.cat([batch.transpose(0, 1) for batch in batches], dim=1)
+        return by_target if self.related else by_target.flatten(0, 1)[None]
 
 
 def _apply(features: Tensor, weights: Tensor) -> Tensor:
