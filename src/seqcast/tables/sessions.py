@@ -99,8 +99,9 @@ def with_days_seen(sessions: Sessions, read: Ints) -> Sessions:
     seen = np.bincount(days - low) > 0
     usual = np.array([end > start for start, end in sessions.week])[weekday_of(span)]
     closed = np.asarray(sessions.closed, dtype=np.int64)
-    closed = closed[~np.isin(closed, span[seen])]
-    if sessions.is_market:
+    is_inside = (closed >= low) & (closed <= high)
+    closed = closed[~(is_inside & seen[(closed - low) * is_inside])]
+    if sessions.is_market and (low < sessions.first or high > sessions.last):
         workdays, absent = span[usual], ~seen[usual]
         run = np.cumsum(~absent)
         is_short = np.bincount(run, absent)[run] <= _LONGEST_HOLIDAY

@@ -4,6 +4,7 @@
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -136,18 +137,24 @@ class Sessions:
 
     def _days(self, low: int, high: int) -> tuple[int, Ints, Ints, Ints]:
         """The first day of a span, each day's range of slots, and the step at which each day starts."""
-        days = np.arange(min(low, self.origin), max(high, self.origin) + 1)
-        starts, ends = np.asarray(self.week).T[:, weekday_of(days)]
-        for exceptions, end in ((self.opened, len(self.slots)), (self.closed, 0)):
-            places = np.asarray(exceptions, dtype=np.int64) - days[0]
-            places = places[(places >= 0) & (places < len(days))]
-            starts[places], ends[places] = 0, end
-        if self.holidays:
-            for unseen in (np.flatnonzero(days < self.first), np.flatnonzero(days > self.last)):
-                off = unseen[is_holiday(self.holidays, days[unseen])]
-                starts[off] = ends[off] = 0
-        before = np.concatenate([[0], np.cumsum(ends - starts)])
-        return int(days[0]), starts, ends, before - before[self.origin - days[0]]
+        # Rounded, so that a model that predicts again and again lays out its days once.
+        return _lay_out(self, min(low, self.origin) // 256 * 256, max(high, self.origin) // 256 * 256 + 256)
+
+
+@lru_cache(maxsize=8)
+def _lay_out(sessions: Sessions, low: int, high: int) -> tuple[int, Ints, Ints, Ints]:
+    days = np.arange(low, high + 1)
+    starts, ends = np.asarray(sessions.week).T[:, weekday_of(days)]
+    for exceptions, end in ((sessions.opened, len(sessions.slots)), (sessions.closed, 0)):
+        places = np.asarray(exceptions, dtype=np.int64) - days[0]
+        places = places[(places >= 0) & (places < len(days))]
+        starts[places], ends[places] = 0, end
+    if sessions.holidays:
+        for unseen in (np.flatnonzero(days < sessions.first), np.flatnonzero(days > sessions.last)):
+            off = unseen[is_holiday(sessions.holidays, days[unseen])]
+            starts[off] = ends[off] = 0
+    before = np.concatenate([[0], np.cumsum(ends - starts)])
+    return int(days[0]), starts, ends, before - before[sessions.origin - days[0]]
 
 
 type Spacing = Even | Monthly | Sessions
