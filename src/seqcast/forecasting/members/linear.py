@@ -24,6 +24,7 @@ COLUMN_FEATURES = 120
 MOST_RELATED_TARGETS = 12
 """Up to this many targets read each other and may have weights of their own."""
 LEVEL_STEPS = 16
+PRIOR_CELLS = 250_000
 FEW_WINDOWS = 100
 
 
@@ -115,7 +116,9 @@ class Linear(Member):
 
     def _choose_prior(self, study: Study, lookbacks: list[int]) -> None:
         layout = self.layout
-        cutoffs = study.sample(max(16, 250_000 // (layout.lookback + layout.horizon) // len(layout.targets)))
+        by_target = bool(self.related)
+        most = PRIOR_CELLS // (layout.lookback + layout.horizon) // (2 if by_target else len(layout.targets))
+        cutoffs = study.sample(max(16, most))
         labels = study.labels(cutoffs)
         if len(study.split.train) < FEW_WINDOWS:
             # The longest histories are the held-out ones, and these few choices cannot do without them.
@@ -125,14 +128,17 @@ class Linear(Member):
             )
         window = study.window(cutoffs)
         started = _started(window)
-        smoothing = choose_smoothing(window.target, started, labels, layout, lookbacks)
+        smoothing = choose_smoothing(window.target, started, labels, layout, lookbacks, by_target)
         if self.columns["known"]:
             # What smoothing misses of the target, regressed on what it would miss of the known columns.
             missed = labels - smoothing.forecast(window.target, started, layout)
-            surprise = window.known_ahead - smoothing.forecast(window.known_before, started[:, :1], layout)
+            each = (window.known_before[:, :, None], started[:, None])
+            surprise = window.known_ahead[:, :, None] - smoothing.forecast(*each, layout)
             self.effects = _same_step_effects(surprise, missed)
             labels = labels - self.effects @ window.known_ahead
-            smoothing = choose_smoothing(self._without_known(window), started, labels, layout, lookbacks)
+            smoothing = choose_smoothing(
+                self._without_known(window), started, labels, layout, lookbacks, by_target
+            )
         self.choices["smoothing"] = asdict(smoothing)
 
     def _ridge(self, study: Study) -> Ridge:
@@ -164,11 +170,13 @@ def _started(window: Window) -> Tensor:
 
 
 def _same_step_effects(surprise: Tensor, missed: Tensor) -> Tensor:
-    """(batch, known, horizon) and (batch, target, horizon) to (target, known)."""
+    """(batch, known, target, horizon) and (batch, target, horizon) to (target, known)."""
     effects = []
-    for errors in missed.unbind(1):
+    for surprises, errors in zip(
+        surprise.expand(-1, -1, missed.shape[1], -1).unbind(2), missed.unbind(1), strict=True
+    ):
         seen = ~errors.isnan()
-        rows, labels = surprise.transpose(1, 2)[seen].cpu().double(), errors[seen].cpu().double()
+        rows, labels = surprises.transpose(1, 2)[seen].cpu().double(), errors[seen].cpu().double()
         gram = rows.T @ rows
         effects.append(
             torch.linalg.solve(gram + (0.01 * gram.diag() + 1e-6 * (len(rows) + 1)).diag(), rows.T @ labels)
