@@ -143,6 +143,12 @@ def test_class_weights_undo_a_thinned_sample():
 def test_the_threshold_is_the_best_for_f1_and_midway():
     scores, is_positive = np.array([0.9, 0.8, 0.2, 0.1, 0.05]), np.array([1, 1, 0, 0, 0], dtype=bool)
     assert best_threshold(scores, is_positive, np.ones(5)) == pytest.approx(0.5)
+    assert 0.02 < best_threshold(scores / 10, is_positive, np.ones(5)) < 0.08
+
+
+def test_a_peak_of_f1_that_is_noise_does_not_move_the_threshold():
+    scores = np.repeat([0.99, 0.2, 0.01], [500, 1, 500])
+    assert best_threshold(scores, scores > 0.1, np.ones(len(scores))) == pytest.approx(0.5)
 
 
 def test_a_given_positive_and_threshold_decide():

@@ -13,6 +13,7 @@ LOWEST_LOG = -20.0
 PULL_TO_EQUAL = 20.0
 """How hard, in tracks' worth of log loss, the weights are held to equal shares."""
 LEAST_WEIGHT = 0.02
+NEAR_BEST = 0.99
 SHARPNESSES = (0.6, 0.7, 0.85, 1.0)
 
 
@@ -72,7 +73,7 @@ def tempered_loss(log_probabilities: Array, truth: Array) -> float:
 
 
 def best_threshold(scores: Array, is_positive: Array, weights: Array) -> float:
-    """The cut with the best F1, placed midway between the last flagged track and the next."""
+    """The cut with the best F1, clear of the last flagged track and the next."""
     if is_positive.all() or not is_positive.any():
         return 0.5
     levels, level = np.unique(-scores, return_inverse=True)
@@ -80,7 +81,12 @@ def best_threshold(scores: Array, is_positive: Array, weights: Array) -> float:
         np.cumsum(np.bincount(level, weights * is_positive)),
         np.cumsum(np.bincount(level, weights)),
     )
-    best = np.argmax(caught / (flagged + caught[-1]))
+    f1 = 2 * caught / (flagged + caught[-1])
+    best = np.argmax(f1)
+    # For calibrated probabilities the best cut is half the best F1. A peak that barely beats it is noise.
+    above_half = np.count_nonzero(-levels >= f1[best] / 2)
+    if above_half and f1[above_half - 1] >= NEAR_BEST * f1[best]:
+        return float(f1[best] / 2)
     if best == len(levels) - 1:
         return float(-levels[best] / 2)
     return float(expit(logit(np.clip(-levels[best : best + 2], 1e-15, 1 - 1e-15)).mean()))

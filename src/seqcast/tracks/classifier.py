@@ -196,7 +196,6 @@ class TrackClassifier:
             "feature columns": ", ".join(column.name for column in reading.columns),
             "places": ", ".join(reading.places),
             "checkpoints": ", ".join(reading.checkpoints),
-            "uses location": "yes" if fitted.uses_location else "no",
         }
         if blend.positive is not None:
             facts["flags"] = (
@@ -268,6 +267,7 @@ def fit_on(course: Course, examples: Examples, choices: Choices, plan: Plan) -> 
     trained_on = {
         "trained on": f"{len(examples):,} tracks, {points:,} points, from {course.source}",
         "classes": ", ".join(f"{name} ({count:,})" for name, count in counts),
+        "uses location": "yes" if choices.trees.location else "no",
     }
     return Fitted(plan.model, course.reading, course.classes, members, choices.blends[plan.model], trained_on)
 

@@ -79,7 +79,7 @@ def evaluate(classifier: TrackClassifier, source: Source, test_start: str | date
         unlabelled=unlabelled,
         model=classifier.with_fitted(final),
         repairs=course.repairs,
-        notices=(*course.notices, *choices.notices, *_doubts(course, test, final)),
+        notices=(*course.notices, *choices.notices, *_doubts(course, test, choices)),
         seconds=seconds,
     )
 
@@ -175,14 +175,14 @@ def _check_split(course: Course, training: Examples, test: Examples) -> None:
             )
 
 
-def _doubts(course: Course, test: Examples, final: Fitted) -> list[str]:
+def _doubts(course: Course, test: Examples, choices: Choices) -> list[str]:
     few = [
         f"{name} ({count})"
         for name, count in zip(course.classes.names, test.class_counts, strict=True)
         if count < FEW_TO_SCORE
     ]
     doubts = [f"The test holds few tracks of {', '.join(few)}, so the scores are rough."] if few else []
-    if final.uses_location:
+    if choices.trees.location:
         doubts.append(
             "Where a track lies helped in validation, so the model suits this region. "
             "To leave that out, add --set trees.location=no."

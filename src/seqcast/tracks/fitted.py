@@ -34,10 +34,6 @@ class Fitted:
     def networks(self) -> dict[str, Network]:
         return {name: member for name, member in self.members.items() if isinstance(member, Network)}
 
-    @property
-    def uses_location(self) -> bool:
-        return any(isinstance(member, Trees) and member.location for member in self.members.values())
-
     def features(self, tracks: Tracks) -> Features:
         return features_of(tracks, self.reading, classic=self.model == "classic")
 

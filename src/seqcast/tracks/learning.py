@@ -56,7 +56,9 @@ def choose(examples: Examples, plan: Plan, seconds: dict[str, float]) -> Choices
                 trees, opinions[name] = _choose_trees(splits, truth, settings, plan.seed)
                 continue
             learnt = [
-                Network.learn(name, settings, training, _capped(held_out), plan.seed, plan.device)
+                Network.learn(
+                    name, settings, training, _capped(held_out), bool(trees.location), plan.seed, plan.device
+                )
                 for training, held_out in splits
             ]
             opinion = _held_out_opinions(learnt, splits)

@@ -57,13 +57,14 @@ class Network:
         settings: NetworkSettings | ClassicSettings,
         examples: Examples,
         held_out: Examples,
+        location: bool,
         seed: int,
         device: torch.device,
     ) -> Self:
         if isinstance(settings, NetworkSettings) and settings.net.patch is None:
             long = min(np.quantile(examples.features.counts[examples.rows], 0.9), settings.points)
             settings = replace(settings, net=replace(settings.net, patch=math.ceil(long / PATCHES)))
-        scaling = Scaling.of(examples)
+        scaling = Scaling.of(examples, location)
         with seeded(seed, device):
             net = _build(name, settings, scaling, examples.classes)
             network = cls(name, settings, scaling, net, _log_shares(examples.class_counts))

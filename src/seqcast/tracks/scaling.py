@@ -26,18 +26,18 @@ class Scaling:
     step_mean: Array
     step_spread: Array
     summary_quantiles: Array
-    """(summary, level), without the location, which only the trees may see."""
+    """(summary, level), with the location only where validation chose it."""
     summary_scales: Array
 
     @classmethod
-    def of(cls, examples: Examples) -> Self:
+    def of(cls, examples: Examples, location: bool) -> Self:
         features, some = (
             examples.features,
             examples.take(np.arange(0, len(examples), len(examples) // MOST_SAMPLED + 1)),
         )
         points = features.ragged.points_of(some.rows)
         steps = np.ma.masked_invalid(features.steps[points[:: len(points) // MOST_SAMPLED + 1]])
-        columns = _without_location(features, some.rows)
+        columns = _columns(features, some.rows, location)
         by_summary = Ragged(np.full(len(columns), len(some)))
         quantiles = np.nan_to_num(by_summary.quantiles(columns.ravel(), [*LEVELS]).T).astype(
             np.float32, order="C"
@@ -55,7 +55,8 @@ class Scaling:
         return scaled.nan_to_num_(0).clamp_(-FARTHEST_STEP, FARTHEST_STEP)
 
     def summaries(self, features: Features, rows: Array) -> Tensor:
-        ranks = _ranks(_without_location(features, rows), self.summary_quantiles)
+        location = len(self.summary_scales) == len(features.summary_families)
+        ranks = _ranks(_columns(features, rows, location), self.summary_quantiles)
         return ranks.T.contiguous() * torch.tensor(self.summary_scales)
 
 
@@ -78,5 +79,6 @@ def _scales(ranks: Array, examples: Examples) -> Array:
     return UNIT_SPREAD * np.minimum(clearness / np.clip(clearness.max(), 1e-9, CLEAR), 1)
 
 
-def _without_location(features: Features, rows: Array) -> Array:
-    return np.ascontiguousarray(features.summaries[rows].T[np.not_equal(features.summary_families, LOCATION)])
+def _columns(features: Features, rows: Array, location: bool) -> Array:
+    seen = np.not_equal(features.summary_families, LOCATION) | location
+    return np.ascontiguousarray(features.summaries[rows].T[seen])

@@ -22,7 +22,7 @@ class TreeSettings:
     random_splits: bool | None = None
     """Random cut points suit smooth differences, and exact ones sharp rules. None lets validation decide."""
     location: bool | None = None
-    """Whether the trees see where on Earth a track lies. None lets validation decide."""
+    """Whether the trees, and with them the networks, see where a track lies. None lets validation decide."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ MODELS = {"auto": ("trees", "transformer", "lstm")} | {name: (name,) for name in
 
 
 def member_settings(model: str, changes: Mapping[str, object]) -> dict[str, MemberSettings]:
-    """The settings of the model's members, and of the trees, which stand beside every model."""
+    """The settings of the model's members, after those of the trees, which stand beside every model."""
     if model not in MODELS:
         raise unknown_name("track model", model, MODELS)
     sorted_changes = by_member(changes, dict.fromkeys(("trees", *MODELS[model])), model)
