@@ -15,9 +15,7 @@ M4_TEST_START = "2020-03-01"
 
 def m4_hourly():
     train, test = (
-        pl.read_csv(DATA / f"series/m4_hourly_{part}.csv", infer_schema=False)
-        .drop("V1")
-        .cast(pl.Float64, strict=False)
+        pl.read_csv(DATA / f"series/m4_hourly_{part}.csv", infer_schema=False).drop("V1").cast(pl.Float64, strict=False)
         for part in ("train", "test")
     )
     parts = []
@@ -25,13 +23,9 @@ def m4_hourly():
         values = np.concatenate([before[~np.isnan(before)], after])
         hours = np.arange(len(after) - len(values), len(after)).astype("timedelta64[h]")
         parts.append(
-            pl.DataFrame(
-                {"id": f"H{number + 1}", "time": np.datetime64(M4_TEST_START, "us") + hours, "y": values}
-            )
+            pl.DataFrame({"id": f"H{number + 1}", "time": np.datetime64(M4_TEST_START, "us") + hours, "y": values})
         )
-    result = seqcast.backtest(
-        seqcast.Forecaster("y", 48, id="id"), pl.concat(parts), test_start=M4_TEST_START
-    )
+    result = seqcast.backtest(seqcast.Forecaster("y", 48, id="id"), pl.concat(parts), test_start=M4_TEST_START)
     return "M4 hourly, MASE", result.scores["auto"]["mase"], result.scores["last_season"]["mase"]
 
 
@@ -53,6 +47,4 @@ if __name__ == "__main__":
     for contest in (m4_hourly, etth1):
         started = time.perf_counter()
         name, ours, baseline = contest()
-        row(
-            name, f"{ours:.3f}", f"{baseline:.3f}" if baseline else "", f"{time.perf_counter() - started:.0f}"
-        )
+        row(name, f"{ours:.3f}", f"{baseline:.3f}" if baseline else "", f"{time.perf_counter() - started:.0f}")

@@ -54,9 +54,7 @@ class Bench:
         if contender in self.baselines:
             return {"forecast": self.baselines[contender]}, None, None, None
         if contender in PEERS:
-            _, memory = measure(
-                sys.executable, HERE / "peers.py", contender, "task.npz", "peer.npz", cwd=self.folder
-            )
+            _, memory = measure(sys.executable, HERE / "peers.py", contender, "task.npz", "peer.npz", cwd=self.folder)
             outputs = dict(np.load(self.folder / "peer.npz"))
             return outputs, float(outputs["seconds"]), memory, np.median(outputs.get("predictions", 0))
         flags = self._recipe_flags() if contender == "recipe" else ["--model", contender]
@@ -66,16 +64,12 @@ class Bench:
         written = pl.read_csv(self.folder / "backtest.csv", infer_schema_length=None)
         shape = self.truth.actual.shape
         np.testing.assert_allclose(written["actual"].to_numpy().reshape(shape), self.truth.actual)
-        outputs = {
-            name: written[name].to_numpy().reshape(shape) for name in ("forecast", "lower_80", "upper_80")
-        }
+        outputs = {name: written[name].to_numpy().reshape(shape) for name in ("forecast", "lower_80", "upper_80")}
         return outputs, seconds, memory, self._time_predict() if contender == "auto" else None
 
     def _recipe_flags(self):
         recipe = runpy.run_path(HERE.parent / "examples" / RECIPES[self.name])
-        settings = [
-            part for name, value in recipe["SETTINGS"].items() for part in ("--set", f"{name}={value}")
-        ]
+        settings = [part for name, value in recipe["SETTINGS"].items() for part in ("--set", f"{name}={value}")]
         inputs = ["--past-all"] if self.name == "index" else []
         return ["--model", recipe["MODEL"], "--lookback", recipe["LOOKBACK"], *settings, *inputs]
 
@@ -91,17 +85,11 @@ def compare(name, contenders):
     """Print a task's rows, and return each seqcast model's error over the best rival's."""
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(name, Path(folder))
-        runs = {
-            one: bench.run(one)
-            for one in [*contenders, *bench.baselines]
-            if one != "recipe" or name in RECIPES
-        }
+        runs = {one: bench.run(one) for one in [*contenders, *bench.baselines] if one != "recipe" or name in RECIPES}
     errors = {one: bench.truth.score(outputs["forecast"])["mae"] for one, (outputs, *_) in runs.items()}
     rival = min(error for one, error in errors.items() if one in PEERS or one in bench.baselines)
     for one, (outputs, seconds, memory, predict) in runs.items():
-        band = (
-            bench.truth.coverage(outputs["lower_80"], outputs["upper_80"]) if "lower_80" in outputs else None
-        )
+        band = bench.truth.coverage(outputs["lower_80"], outputs["upper_80"]) if "lower_80" in outputs else None
         figures = [(errors[one], ".5g"), (errors[one] / rival, ".3f"), (band, ".0%"), (seconds, ".1f")]
         figures += [
             (seconds and seconds / runs["auto"][1], ".1f"),
@@ -114,9 +102,7 @@ def compare(name, contenders):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "jobs", nargs="*", default=[f"all:best,recipe,{','.join(PEERS)}"], metavar="TASK:CONTENDER"
-    )
+    parser.add_argument("jobs", nargs="*", default=[f"all:best,recipe,{','.join(PEERS)}"], metavar="TASK:CONTENDER")
     plan = {}
     for job in parser.parse_args().jobs:
         tasks, _, contenders = job.partition(":")

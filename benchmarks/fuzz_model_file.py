@@ -66,9 +66,7 @@ def damage_bytes(content, rng):
         rng.randrange(rng.choice([8, header, len(content)])),
         rng.choice([1, 1, 4, 100, len(content)]),
     )
-    patch = rng.choice(
-        [b"", rng.randbytes(min(size, 100)), b"\xff" * 8, b"9" * 30, content[place : place + 9] * 2]
-    )
+    patch = rng.choice([b"", rng.randbytes(min(size, 100)), b"\xff" * 8, b"9" * 30, content[place : place + 9] * 2])
     return content[:place] + patch + content[place + size :]
 
 

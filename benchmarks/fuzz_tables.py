@@ -118,8 +118,7 @@ def damage(rows, choose):
             rows.insert(choose.randrange(len(rows)), choose.choice([list(row), [cell]]))
         case 3:
             row[place : place + 1] = [
-                re.sub(r"\d", lambda _: str(choose.randrange(10)), each, count=4)
-                for each in row[place : place + 1]
+                re.sub(r"\d", lambda _: str(choose.randrange(10)), each, count=4) for each in row[place : place + 1]
             ]
         case 4:
             for each in rows[1:]:
@@ -176,9 +175,7 @@ def main():
                 if (where := f"{Path(ours[-1].filename).name}:{ours[-1].lineno}") not in findings:
                     findings.add(where)
                     path.copy(folder / f"{seed}.csv")
-                    print(
-                        f"{folder}/{seed}.csv {'applied' if earlier else 'read'} at {where}: {error!r:.150}"
-                    )
+                    print(f"{folder}/{seed}.csv {'applied' if earlier else 'read'} at {where}: {error!r:.150}")
     print(f"{seed - arguments.seed:,} files, {len(findings)} findings")
     raise SystemExit(bool(findings))
 

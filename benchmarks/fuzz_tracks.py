@@ -63,9 +63,7 @@ def samples(folder):
     trkpt = '<trkpt lat="1.{0}" lon="2.5"><ele>{0}</ele><time>2024-01-01T00:00:0{0}Z</time></trkpt>'
     return {
         "packed.tsv": (folder / "clean.tsv").read_text(),
-        "points.csv": points.select(
-            "order_id", "time", "lat", "lng", "speed", "provider", "label"
-        ).write_csv(),
+        "points.csv": points.select("order_id", "time", "lat", "lng", "speed", "provider", "label").write_csv(),
         "lists.csv": 'id,time,line\n1,1700000000,"[[8.5,41.1],[8.6,41.2]]"\n2,1700000100,"[[8.5,41.3]]"\n',
         "ride.gpx": f"<gpx><trk><trkseg>{''.join(map(trkpt.format, range(4)))}</trkseg></trk></gpx>",
     }
@@ -111,9 +109,7 @@ def main():
             except BaseException as error:
                 frames = traceback.extract_tb(error.__traceback__)
                 place = [
-                    f"{Path(one.filename).name}:{one.lineno}"
-                    for one in frames
-                    if "site-packages" not in one.filename
+                    f"{Path(one.filename).name}:{one.lineno}" for one in frames if "site-packages" not in one.filename
                 ][-1]
                 if place not in found:
                     found.add(place)

@@ -57,9 +57,7 @@ def main():
     users = sorted(labels.parent for labels in arguments.folder.glob("*/labels.txt"))
     table = pl.concat([track for user in users for track in tracks_of(user)], rechunk=True)
     table.write_parquet(arguments.out)
-    print(
-        f"{table['track_id'].n_unique():,} tracks, {len(table):,} points, {table['person'].n_unique()} people"
-    )
+    print(f"{table['track_id'].n_unique():,} tracks, {len(table):,} points, {table['person'].n_unique()} people")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""Whole commands on generated files of a usual size, and of ten times it along one axis. `--huge` adds 10 million rows."""
+"""Whole commands on generated files of a usual size, and of ten times it along one axis.
+
+`--huge` adds 10 million rows.
+"""
 
 import sys
 import tempfile
@@ -44,9 +47,7 @@ def show(name, runs, usual=None):
     cells = [f"{seconds:.1f} s, {memory:.0f} MB" for seconds, memory in runs]
     if usual:
         ratios = np.array(runs) / usual
-        cells = [
-            f"{cell} ({time:.1f}×, {memory:.1f}×)" for cell, (time, memory) in zip(cells, ratios, strict=True)
-        ]
+        cells = [f"{cell} ({time:.1f}×, {memory:.1f}×)" for cell, (time, memory) in zip(cells, ratios, strict=True)]
     row(name, *cells)
     return runs
 
@@ -55,9 +56,7 @@ if __name__ == "__main__":
     header("size", "inspect", "forecast or classify", "predict")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        usual = show(
-            ", ".join(f"{axis} {size:,}" for axis, size in USUAL.items()), run_series(folder, **USUAL)
-        )
+        usual = show(", ".join(f"{axis} {size:,}" for axis, size in USUAL.items()), run_series(folder, **USUAL))
         for axis, size in USUAL.items():
             show(f"{axis} × 10", run_series(folder, **USUAL | {axis: 10 * size}), usual)
         if "--huge" in sys.argv:

@@ -40,9 +40,7 @@ def measure(name, model, path):
     options.intra_op_num_threads = 1
     session, graph = onnxruntime.InferenceSession(path, options), graph_of(model)
     one = {name: tensor[:1] for name, tensor in graph.inputs.items()}
-    exported = milliseconds(
-        partial(session.run, None, {name: tensor.numpy() for name, tensor in one.items()})
-    )
+    exported = milliseconds(partial(session.run, None, {name: tensor.numpy() for name, tensor in one.items()}))
     with torch.inference_mode():
         original = milliseconds(partial(graph.module, list(one.values())))
     print(
@@ -54,9 +52,7 @@ def measure(name, model, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path)
-    models = {path: seqcast.load(path) for path in parser.parse_args().models} or {
-        "generated": every_member()
-    }
+    models = {path: seqcast.load(path) for path in parser.parse_args().models} or {"generated": every_member()}
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder:
         for name, model in models.items():

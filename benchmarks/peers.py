@@ -127,6 +127,4 @@ if __name__ == "__main__":
     peer, given = PEERS[sys.argv[1]](), np.load(sys.argv[2])
     started = time.perf_counter()
     outputs = peer(given["values"], given["windows"], int(given["targets"]), int(given["horizon"]))
-    np.savez(
-        sys.argv[3], seconds=time.perf_counter() - started - np.sum(outputs.get("predictions", 0)), **outputs
-    )
+    np.savez(sys.argv[3], seconds=time.perf_counter() - started - np.sum(outputs.get("predictions", 0)), **outputs)

@@ -49,9 +49,7 @@ MORE = {
     "brent": Task(
         "files/eia_brent_daily.xls", ("Europe Brent Spot Price FOB (Dollars per Barrel)",), 5, "2018-01-01", 5
     ),
-    "money": Task(
-        "files/nbs_money_supply_monthly_gbk.csv", ("货币(M1)供应量期末值(亿元)",), 6, "2017-01-01", 1
-    ),
+    "money": Task("files/nbs_money_supply_monthly_gbk.csv", ("货币(M1)供应量期末值(亿元)",), 6, "2017-01-01", 1),
     "buoy": Task("files/ndbc_46097_realtime.txt", ("WSPD",), 36, "2019-03-24", 13),
     "tourism": Task(
         "series/australia_tourism_long.csv", ("Trips",), 4, "2016-01-01", 4, id=("Region", "State", "Purpose")

@@ -22,13 +22,9 @@ with tempfile.TemporaryDirectory() as folder:
     file = arguments.file or Path(folder) / "orders.tsv"
     if not arguments.file:
         print("These orders are generated.")
-        write_packed(
-            courier_orders(100 if arguments.quick else 2000), file, places=PLACES, checkpoints=CHECKPOINTS
-        )
+        write_packed(courier_orders(100 if arguments.quick else 2000), file, places=PLACES, checkpoints=CHECKPOINTS)
 
-    recipe = seqcast.TrackClassifier(
-        model="classic", settings={"steps": 4 if arguments.quick else arguments.steps}
-    )
+    recipe = seqcast.TrackClassifier(model="classic", settings={"steps": 4 if arguments.quick else arguments.steps})
     classic = seqcast.evaluate(recipe, file)
     default = seqcast.evaluate(seqcast.TrackClassifier(model="trees" if arguments.quick else "auto"), file)
 

@@ -63,9 +63,7 @@ def main():
         charts = seqcast.charts
         attention = charts.attention_by_lag if horizon == 1 else charts.attention_map
         for chart in (charts.loss, charts.backtest, attention):
-            chart(result).write_html(
-                arguments.out / f"{model}-{chart.__name__}.html", include_plotlyjs="directory"
-            )
+            chart(result).write_html(arguments.out / f"{model}-{chart.__name__}.html", include_plotlyjs="directory")
     print(f"\nThe charts are in {arguments.out}.")
 
 

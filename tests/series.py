@@ -17,9 +17,7 @@ def hourly(**columns):
 
 
 def daily_cycle(length=1200, noise=0.3, seed=0):
-    return (
-        10 + 3 * np.sin(np.arange(length) * np.pi / 12) + np.random.default_rng(seed).normal(0, noise, length)
-    )
+    return 10 + 3 * np.sin(np.arange(length) * np.pi / 12) + np.random.default_rng(seed).normal(0, noise, length)
 
 
 def random_walk(length=2000, seed=0):

@@ -20,9 +20,7 @@ BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 def script(page):
     """One Python program, so that a page's blocks share their names and their files."""
     shell = "__import__('subprocess').run(['bash', '-ec', {!r}], check=True)"
-    return "\n".join(
-        shell.format(code) if kind == "sh" else code for kind, code in BLOCK.findall(page.read_text())
-    )
+    return "\n".join(shell.format(code) if kind == "sh" else code for kind, code in BLOCK.findall(page.read_text()))
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if script(page)], ids=lambda page: page.name)
@@ -39,9 +37,7 @@ def test_the_blocks_run(page, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
-    for target, _, anchor in (
-        link.partition("#") for link in re.findall(r"\]\((?!https:)([^)]+)\)", page.read_text())
-    ):
+    for target, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!https:)([^)]+)\)", page.read_text())):
         linked = page.parent / target if target else page
         assert linked.exists()
         if anchor:

@@ -55,9 +55,7 @@ def test_stacked_lstm_learns_to_double(run):
 
 def test_stacked_lstm_on_a_file(run):
     np.savez("arrays.npz", x=np.arange(24).reshape(4, 3, 2), total=np.arange(4))
-    assert has_layer(
-        run("stacked_lstm.py", "arrays.npz", "--y", "total", "--quick"), "encoder.lstm2", "3 × 20", 9760
-    )
+    assert has_layer(run("stacked_lstm.py", "arrays.npz", "--y", "total", "--quick"), "encoder.lstm2", "3 × 20", 9760)
 
 
 def test_day_ahead_wind(run, tmp_path):

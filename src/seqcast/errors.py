@@ -19,6 +19,4 @@ def unknown_name(kind: str, name: str, choices: Iterable[str], most_listed: int 
 
 
 def missing_extra(extra: str, purpose: str) -> InputError:
-    return InputError(
-        f'{purpose} needs the {extra} extra. In the seqcast checkout, run: pip install ".[{extra}]"'
-    )
+    return InputError(f'{purpose} needs the {extra} extra. In the seqcast checkout, run: pip install ".[{extra}]"')

@@ -41,9 +41,7 @@ def configure[S](settings: S, changes: Mapping[str, object]) -> S:
     return _apply(settings, changes)
 
 
-def by_member(
-    changes: Mapping[str, object], members: Iterable[str], default: str
-) -> dict[str, dict[str, object]]:
+def by_member(changes: Mapping[str, object], members: Iterable[str], default: str) -> dict[str, dict[str, object]]:
     """Sort `member.name` keys by member. A bare name goes to `default`, the model that was named."""
     sorted_changes: dict[str, dict[str, object]] = {member: {} for member in members}
     for key, value in changes.items():

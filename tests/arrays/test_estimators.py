@@ -118,9 +118,7 @@ def test_it_works_with_scikit_learn():
     assert clone(regressor).get_params() == regressor.get_params()
     assert cross_val_score(regressor, x, y, cv=2).min() > 0.5
     grid = {"learning_rate": np.array([1e-8, 0.01])}
-    search = GridSearchCV(SequenceClassifier(steps=60, **SMALL), grid, cv=2, scoring="roc_auc").fit(
-        x, y > 1e6
-    )
+    search = GridSearchCV(SequenceClassifier(steps=60, **SMALL), grid, cv=2, scoring="roc_auc").fit(x, y > 1e6)
     assert search.best_params_ == {"learning_rate": 0.01}
     assert search.predict(x).dtype == bool
     with pytest.raises(NotFittedError):
@@ -131,8 +129,7 @@ def test_the_seed_decides_and_the_caller_is_left_alone(capfd):
     x, state = np.random.default_rng(0).normal(size=(50, 4, 2)), torch.get_rng_state()
     x.flags.writeable = False
     first, again, other = (
-        SequenceRegressor(steps=20, dropout=0.2, seed=seed, **SMALL).fit(x, x[:, -1]).predict(x)
-        for seed in (1, 1, 2)
+        SequenceRegressor(steps=20, dropout=0.2, seed=seed, **SMALL).fit(x, x[:, -1]).predict(x) for seed in (1, 1, 2)
     )
     assert (first == again).all() and (first != other).any()
     assert torch.equal(state, torch.get_rng_state())

@@ -28,12 +28,8 @@ def contents(folder):
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("finished")
-    hourly(**{"负荷, MW": daily_cycle(500), "note": ["a", "b"] * 250}).reverse().write_csv(
-        folder / "load.csv"
-    )
-    return folder, subprocess.run(
-        [COMMAND, *FORECAST], cwd=folder, capture_output=True, text=True, check=True
-    )
+    hourly(**{"负荷, MW": daily_cycle(500), "note": ["a", "b"] * 250}).reverse().write_csv(folder / "load.csv")
+    return folder, subprocess.run([COMMAND, *FORECAST], cwd=folder, capture_output=True, text=True, check=True)
 
 
 @pytest.fixture
@@ -93,9 +89,9 @@ def test_json_and_quiet_suit_scripts(out, capfd):
 
 
 def test_ids_are_asked_for_and_cannot_run_as_formulas(out, capfd):
-    pl.concat(
-        hourly(y=daily_cycle(200)).with_columns(shop=pl.lit(name)) for name in ("=1+1", "北京")
-    ).write_csv("shops.csv")
+    pl.concat(hourly(y=daily_cycle(200)).with_columns(shop=pl.lit(name)) for name in ("=1+1", "北京")).write_csv(
+        "shops.csv"
+    )
     asked = ["forecast", "shops.csv", "--target", "y", "--horizon", "2", "--model", "linear"]
     assert run(asked) == 2
     assert "--id shop" in capfd.readouterr().err
@@ -147,10 +143,10 @@ def test_a_full_disk_leaves_the_results_whole(out, capfd, monkeypatch):
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_a_kill_while_writing_leaves_the_results_whole(out, how):
     before = contents(out)
-    stall = "import seqcast.report.page as p, seqcast.cli.main as m, time; p.write_report = lambda *a, **k: time.sleep(99)"
-    with subprocess.Popen(
-        [sys.executable, "-c", f"{stall}; m.main()", *FORECAST, "--horizon", "3"]
-    ) as process:
+    stall = (
+        "import seqcast.report.page as p, seqcast.cli.main as m, time; p.write_report = lambda *a, **k: time.sleep(99)"
+    )
+    with subprocess.Popen([sys.executable, "-c", f"{stall}; m.main()", *FORECAST, "--horizon", "3"]) as process:
         while not list(out.glob(".seqcast-*/model.seqcast")) and process.poll() is None:
             time.sleep(0.05)
         process.send_signal(how)
@@ -177,9 +173,7 @@ def test_help_has_an_example(name, capfd):
 )
 def test_commands_import_only_what_they_need(out, arguments, unwanted):
     script = f"import sys; from seqcast.cli.main import run; print(run({arguments}), *sys.modules)"
-    printed = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
-    ).stdout
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     status, *modules = printed.splitlines()[-1].split()
     assert status == "0" and not unwanted & set(modules)
 

@@ -35,9 +35,7 @@ def farm(site, seed):
 def everything():
     """Every member with an equal weight, and every kind of column."""
     networks = ("lstm", "attention", "seq2seq", "transformer")
-    settings = {
-        f"{name}.{key}": value for name in networks for key, value in (("steps", 12), ("patience", 0))
-    }
+    settings = {f"{name}.{key}": value for name in networks for key, value in (("steps", 12), ("patience", 0))}
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(BLENDS, "auto", EXPORTABLE)
         forecaster = seqcast.Forecaster(
@@ -112,9 +110,7 @@ def test_inputs_outputs_and_metadata_follow_the_contract(session, exported):
         ("known", "tensor(float)", ["batch", 185, 3]),
         ("series", "tensor(int64)", ["batch"]),
     ]
-    assert [(one.name, one.shape) for one in session.get_outputs()] == [
-        (n, ["batch", 12, 2]) for n in OUTPUTS
-    ]
+    assert [(one.name, one.shape) for one in session.get_outputs()] == [(n, ["batch", 12, 2]) for n in OUTPUTS]
     about = facts(session)
     assert about["history_columns"] == ["wind_speed", "power", "direction"]
     assert about["series"] == [["north"], ["南"]]

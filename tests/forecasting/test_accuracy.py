@@ -50,14 +50,10 @@ def test_a_target_that_has_been_negative_may_be_forecast_so():
 def test_series_of_unequal_length_and_scales_a_millionfold_apart():
     parts = [
         hourly(y=daily_cycle(seed=seed) * scale).tail(length).with_columns(id=pl.lit(name))
-        for seed, (name, scale, length) in enumerate(
-            [("tiny", 1e-3, 1200), ("one", 1, 500), ("huge", 1e6, 800)]
-        )
+        for seed, (name, scale, length) in enumerate([("tiny", 1e-3, 1200), ("one", 1, 500), ("huge", 1e6, 800)])
     ]
     errors = backtest(pl.concat(parts), 24, id="id").by_series
-    relative = errors["mae"].to_numpy() / [
-        {"tiny": 1e-3, "one": 1, "huge": 1e6}[name] for name in errors["id"]
-    ]
+    relative = errors["mae"].to_numpy() / [{"tiny": 1e-3, "one": 1, "huge": 1e6}[name] for name in errors["id"]]
     assert ((relative > 0.15) & (relative < 0.3)).all()
 
 
@@ -72,9 +68,7 @@ def test_a_constant_series_is_forecast_as_itself():
 
 
 def test_a_series_without_dates_finds_its_season():
-    result = backtest(
-        pl.DataFrame({"y": np.tile([1.0, 5, 2, 8, 3, 3, 9, 0, 4], 60) + daily_cycle(540) / 100}), 9
-    )
+    result = backtest(pl.DataFrame({"y": np.tile([1.0, 5, 2, 8, 3, 3, 9, 0, 4], 60) + daily_cycle(540) / 100}), 9)
     assert result.scores["auto"]["mae"] < 0.1
     assert result.verdict.baseline == "last_season"
 
@@ -126,7 +120,10 @@ def test_networks_learn_what_is_not_linear():
     rng = np.random.default_rng(0)
     wind = rng.normal(size=3000)
     result = backtest(
-        hourly(y=np.abs(wind) + rng.normal(0, 0.05, 3000), wind=wind), 4, known="wind", settings={}
+        hourly(y=np.abs(wind) + rng.normal(0, 0.05, 3000), wind=wind),
+        4,
+        known="wind",
+        settings={"transformer.patience": 2},
     )
     for member in ("trees", "seq2seq", "transformer", "auto"):
         assert result.scores[member]["mae"] < 0.5 * result.scores["linear"]["mae"]

@@ -50,9 +50,7 @@ def test_a_saved_model_forecasts_the_same(model, tmp_path):
     result = result_of(model)
     result.model.save(tmp_path / "model.seqcast")
     assert len(result.forecast) == 6
-    assert_frame_equal(
-        seqcast.load(tmp_path / "model.seqcast").predict(table()), result.forecast, check_exact=True
-    )
+    assert_frame_equal(seqcast.load(tmp_path / "model.seqcast").predict(table()), result.forecast, check_exact=True)
 
 
 @every_model
@@ -67,9 +65,7 @@ def test_nothing_after_a_cutoff_changes_its_forecast(model, cutoff):
     before, after = result_of(model).predictions, run(model, changed).predictions
     until = pl.col("cutoff") <= when
     assert before.filter(until)["cutoff"].max() == when
-    assert_frame_equal(
-        before.filter(until).select(OUTPUTS), after.filter(until).select(OUTPUTS), abs_tol=1e-5
-    )
+    assert_frame_equal(before.filter(until).select(OUTPUTS), after.filter(until).select(OUTPUTS), abs_tol=1e-5)
     assert before["actual"].sum() != after["actual"].sum()
 
 

@@ -27,9 +27,7 @@ def shops():
 
 @pytest.fixture(scope="module")
 def fitted(shops):
-    return seqcast.Forecaster("y", "6h", id="shop", past="visits", lookback=48, settings=brief("auto")).fit(
-        shops
-    )
+    return seqcast.Forecaster("y", "6h", id="shop", past="visits", lookback=48, settings=brief("auto")).fit(shops)
 
 
 def test_recent_rows_in_another_column_order_give_the_same_forecast(fitted, shops):
@@ -50,9 +48,7 @@ def test_a_new_series_is_scaled_by_its_own_window(fitted, shops):
 
 def test_a_missing_last_reading_moves_the_cutoff_back(fitted, shops):
     last = shops["time"].max()
-    holed = shops.with_columns(
-        pl.when((pl.col("time") < last) | (pl.col("shop") == "a")).then("y").alias("y")
-    )
+    holed = shops.with_columns(pl.when((pl.col("time") < last) | (pl.col("shop") == "a")).then("y").alias("y"))
     assert (fitted.predict(holed).filter(step=1)["time"] > last).to_list() == [True, False]
 
 
@@ -100,9 +96,7 @@ def test_fitting_is_silent_and_leaves_random_state_and_threads_alone(shops, capf
 def test_the_seed_decides_the_numbers():
     data = hourly(y=daily_cycle(400))
     forecasts = [
-        seqcast.Forecaster("y", 3, model="lstm", settings=brief("lstm"), seed=seed)
-        .fit(data)
-        .predict(data)["forecast"]
+        seqcast.Forecaster("y", 3, model="lstm", settings=brief("lstm"), seed=seed).fit(data).predict(data)["forecast"]
         for seed in (1, 1, 2)
     ]
     assert forecasts[0].equals(forecasts[1])
@@ -120,19 +114,14 @@ def test_a_friday_is_followed_by_a_monday():
 def test_holidays_are_a_known_column_from_the_calendar():
     days = pl.date_range(date(2018, 1, 1), date(2023, 12, 22), eager=True)
     closed = days.is_in(list(holidays.US(years=range(2018, 2024)))).to_numpy()
-    data = pl.DataFrame(
-        {"date": days, "y": 100 - 60 * closed + np.random.default_rng(0).normal(size=len(days))}
-    )
+    data = pl.DataFrame({"date": days, "y": 100 - 60 * closed + np.random.default_rng(0).normal(size=len(days))})
     forecast = seqcast.Forecaster("y", 5, holidays="US", model="linear").fit(data).predict(data)
     assert (forecast["forecast"] < 60).to_list() == [False, False, True, False, False]
 
 
 def test_past_all_takes_numbers_but_no_row_counter():
     data = hourly(row=np.arange(400), y=daily_cycle(400), other=daily_cycle(400, seed=1), site=["x"] * 400)
-    assert (
-        seqcast.Forecaster("y", 2, past_all=True, model="linear").fit(data).describe()["past columns"]
-        == "other"
-    )
+    assert seqcast.Forecaster("y", 2, past_all=True, model="linear").fit(data).describe()["past columns"] == "other"
 
 
 def test_without_future_rows_the_backtest_runs_and_predict_refuses():

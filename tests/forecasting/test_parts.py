@@ -18,9 +18,7 @@ def test_fill_interpolates_as_numpy_does(seed):
     values[rng.random(values.shape) < rng.random((20, 2, 1)) * 1.2] = np.nan
     for row, filled in zip(values.reshape(-1, 12), fill(torch.tensor(values)).flatten(0, 1), strict=True):
         seen = np.flatnonzero(~np.isnan(row))
-        np.testing.assert_allclose(
-            filled, np.interp(np.arange(12), seen, row[seen]) if len(seen) else 0, atol=1e-6
-        )
+        np.testing.assert_allclose(filled, np.interp(np.arange(12), seen, row[seen]) if len(seen) else 0, atol=1e-6)
 
 
 def test_the_forest_predicts_as_lightgbm_does():
@@ -36,9 +34,7 @@ def test_the_forest_predicts_as_lightgbm_does():
 @pytest.mark.parametrize("short", [3, 10, 11, 40, 200])
 def test_a_shorter_lookback_has_the_newest_features_of_a_longer_one(short):
     values, long = torch.randn(2, 300, generator=torch.Generator().manual_seed(0)), Lags(300, 10)
-    torch.testing.assert_close(
-        Lags(short, 10)(values[:, -short:]), long(values)[:, torch.tensor(long.ages) <= short]
-    )
+    torch.testing.assert_close(Lags(short, 10)(values[:, -short:]), long(values)[:, torch.tensor(long.ages) <= short])
 
 
 def test_the_blend_mixes_what_helps_and_drops_what_does_not():

@@ -81,12 +81,8 @@ def test_baselines_carry_a_value_over_a_long_gap_but_not_into_another_series():
 
 def test_the_saved_model_has_learnt_from_the_test_period():
     y = daily_cycle() + 30 * (np.arange(1200) >= 300)
-    result = seqcast.backtest(
-        seqcast.Forecaster("y", 1, model="usual_value"), hourly(y=y), test_start="2024-01-13"
-    )
-    assert (
-        result.tested.predict(hourly(y=y))["forecast"].item() < 15 < 35 < result.forecast["forecast"].item()
-    )
+    result = seqcast.backtest(seqcast.Forecaster("y", 1, model="usual_value"), hourly(y=y), test_start="2024-01-13")
+    assert result.tested.predict(hourly(y=y))["forecast"].item() < 15 < 35 < result.forecast["forecast"].item()
 
 
 def test_the_interval_seldom_finds_skill_between_equals_with_overlapping_errors():
@@ -96,12 +92,9 @@ def test_the_interval_seldom_finds_skill_between_equals_with_overlapping_errors(
     truth = Truth(np.zeros((windows, 1, horizon)), ones, ones, ones, False, None)
     for _ in range(300):
         ours, theirs = (
-            np.convolve(rng.normal(size=windows + 2 * horizon), np.ones(horizon))[positions + horizon]
-            for _ in "ab"
+            np.convolve(rng.normal(size=windows + 2 * horizon), np.ones(horizon))[positions + horizon] for _ in "ab"
         )
-        verdict = judge(
-            truth, ours[:, None], theirs[:, None], "other", np.zeros(windows, int), positions, 2 * horizon
-        )
+        verdict = judge(truth, ours[:, None], theirs[:, None], "other", np.zeros(windows, int), positions, 2 * horizon)
         wrong += not verdict.skill_low <= 0 <= verdict.skill_high
     assert 3 <= wrong <= 30
 

@@ -46,14 +46,10 @@ def test_a_forecast_page_draws_every_chart_and_its_pickers_work(shops, markup, o
         page.select_option("select.view", label=f"Cutoff {cutoff}")
         tested = shops.predictions.filter(shop=shop, cutoff=cutoff)
         assert trace(page, "backtest", "Forecast")[1] == pytest.approx(tested["forecast"].to_list(), rel=1e-6)
-        assert trace(page, "backtest", "Measured")[1][-7:] == pytest.approx(
-            tested["actual"].to_list(), rel=1e-6
-        )
+        assert trace(page, "backtest", "Measured")[1][-7:] == pytest.approx(tested["actual"].to_list(), rel=1e-6)
 
         page.evaluate("dispatchEvent(new Event('beforeprint'))")
-        page.wait_for_function(
-            "[...document.querySelectorAll('.main-svg')].every((one) => one.clientWidth <= 680)"
-        )
+        page.wait_for_function("[...document.querySelectorAll('.main-svg')].every((one) => one.clientWidth <= 680)")
 
 
 def test_a_track_page_draws_every_chart_and_fits_a_phone(couriers, markup, opened, tmp_path):
@@ -66,9 +62,7 @@ def test_a_track_page_draws_every_chart_and_fits_a_phone(couriers, markup, opene
         }
         assert markup in page.inner_text("h1")
         assert page.text_content("#chart-roc .legendtext") == markup[:23] + "…"
-        assert {"shop", "customer", "start", "end"} <= set(
-            page.locator("#chart-hit-0 text").all_text_contents()
-        )
+        assert {"shop", "customer", "start", "end"} <= set(page.locator("#chart-hit-0 text").all_text_contents())
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         east, north = page.eval_on_selector("#chart-hit-0", "({_fullLayout: a}) => [a.xaxis._m, a.yaxis._m]")
         assert east == pytest.approx(-north, rel=1e-3)
@@ -84,9 +78,7 @@ def test_one_step_without_dates_a_network_or_a_coming_forecast(opened, tmp_path)
         assert "There is no coming forecast" in page.inner_text(".note >> nth=-1")
         steps, values = trace(page, "backtest", "Measured")
         measured = dict(zip(steps, values, strict=True))
-        assert [measured[step] for step in result.predictions["time"]] == result.predictions[
-            "actual"
-        ].to_list()
+        assert [measured[step] for step in result.predictions["time"]] == result.predictions["actual"].to_list()
 
 
 def test_a_new_forecast_is_drawn(shops, sales, opened, tmp_path):
@@ -95,7 +87,5 @@ def test_a_new_forecast_is_drawn(shops, sales, opened, tmp_path):
     write_prediction_report(shops.model, recent, predicted, tmp_path / "new.html", notices=notices)
     with opened(tmp_path / "new.html") as page:
         assert drawn(page) == {"forecast"}
-        assert trace(page, "forecast", "Forecast")[1] == pytest.approx(
-            predicted["forecast"].to_list(), rel=1e-6
-        )
+        assert trace(page, "forecast", "Forecast")[1] == pytest.approx(predicted["forecast"].to_list(), rel=1e-6)
         assert "is this the newest file?" in page.inner_text(".note")

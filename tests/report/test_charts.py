@@ -46,9 +46,7 @@ def test_the_test_chart_puts_each_forecast_and_reading_at_its_own_time(stride, g
         {"time": [start + timedelta(hours=hour) for hour in range(600)], "a": rng.normal(size=600)}
     ).with_columns(b=pl.col("a") * 5)
     table = table.filter(rng.random(600) > 0.1)
-    result = seqcast.backtest(
-        seqcast.Forecaster(["a", "b"], 6, gap=gap, model="linear"), table, stride=stride
-    )
+    result = seqcast.backtest(seqcast.Forecaster(["a", "b"], 6, gap=gap, model="linear"), table, stride=stride)
     figure = charts.backtest(result, "b")
     for name, rows, column in (
         ("Forecast", result.predictions.filter(target="b"), "forecast"),

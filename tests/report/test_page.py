@@ -38,9 +38,7 @@ def with_tested(result, weights, errors):
     fitted = result.tested.fitted
     predictor = pickle.loads(pickle.dumps(fitted.predictor))
     predictor.weights = weights
-    changed = replace(
-        fitted, predictor=predictor, trained_on=fitted.trained_on | {"validation_errors": errors}
-    )
+    changed = replace(fitted, predictor=predictor, trained_on=fitted.trained_on | {"validation_errors": errors})
     return replace(result, tested=result.tested.with_fit(changed))
 
 

@@ -22,9 +22,7 @@ def test_attention_finds_the_lag_that_drives_the_target(hours):
             "level": np.roll(upstream, hours + 1) + rng.normal(0, 0.1, rows),
         }
     )
-    model = seqcast.Forecaster(
-        "level", 1, past="upstream", lookback=16, model="attention", settings={"steps": 500}
-    )
+    model = seqcast.Forecaster("level", 1, past="upstream", lookback=16, model="attention", settings={"steps": 500})
     bars = seqcast.charts.attention_by_lag(seqcast.backtest(model, table))
     assert bars.layout.xaxis.title.text == "Hours before the cutoff"
     assert bars.data[0].x[bars.data[0].y.argmax()] == hours
@@ -35,9 +33,7 @@ def test_attention_finds_the_lag_that_drives_the_target(hours):
 def test_shuffling_finds_the_column_that_drives_the_target(role):
     rng = np.random.default_rng(0)
     inputs = {name: rng.normal(size=1500) for name in "abcd"}
-    table = pl.DataFrame(
-        inputs | {"level": np.roll(inputs["c"], 3 * (role == "past")) + rng.normal(0, 0.2, 1500)}
-    )
+    table = pl.DataFrame(inputs | {"level": np.roll(inputs["c"], 3 * (role == "past")) + rng.normal(0, 0.2, 1500)})
     model = seqcast.Forecaster("level", 2, lookback=8, model="linear", **{role: [*inputs]})
     result = seqcast.backtest(model, table)
     first, *others = result.importance.items()

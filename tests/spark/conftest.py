@@ -95,8 +95,7 @@ def meters():
             {
                 "meter.id": f"{number:03}",
                 "time": time,
-                "load `kW`": (number + 1)
-                * (5 + np.sin(hours * np.pi / 12) + random.normal(0, 0.1, len(hours))),
+                "load `kW`": (number + 1) * (5 + np.sin(hours * np.pi / 12) + random.normal(0, 0.1, len(hours))),
             }
         )
         for number in range(12)

@@ -24,9 +24,7 @@ def test_forecasts_equal_the_local_ones(forecaster, meters, shuffled):
 
 @pytest.mark.parametrize("zone", ["Asia/Shanghai", "GMT+8"])
 def test_a_timestamp_is_read_by_the_sessions_clock(zone, forecaster, meters, shuffled, spark):
-    instants = meters.with_columns(
-        pl.col("time").dt.replace_time_zone("Asia/Shanghai").dt.convert_time_zone("UTC")
-    )
+    instants = meters.with_columns(pl.col("time").dt.replace_time_zone("Asia/Shanghai").dt.convert_time_zone("UTC"))
     spark.conf.set("spark.sql.session.timeZone", zone)
     try:
         assert_same(seqcast.spark.predict(forecaster, shuffled(instants)), forecaster.predict(meters))
@@ -35,9 +33,7 @@ def test_a_timestamp_is_read_by_the_sessions_clock(zone, forecaster, meters, shu
 
 
 def test_a_model_with_a_zone_keeps_its_own(meters, shuffled):
-    zoned = meters.with_columns(
-        pl.col("time").dt.replace_time_zone("UTC").dt.convert_time_zone("Europe/Oslo")
-    )
+    zoned = meters.with_columns(pl.col("time").dt.replace_time_zone("UTC").dt.convert_time_zone("Europe/Oslo"))
     model = linear().fit(zoned)
     assert_same(seqcast.spark.predict(model, shuffled(zoned)), model.predict(zoned))
 

@@ -60,9 +60,7 @@ def test_a_missing_column_is_refused_before_any_work(classifier, points, shuffle
 
 def test_the_packed_file_is_the_local_one_and_can_be_scored(points, shuffled, tmp_path):
     # As text, these times would sort 1000000000 before 999999999.
-    seconds = (
-        pl.col("time").dt.epoch("s") - pl.col("time").dt.epoch("s").min().over("order_id")
-    ) + 999_999_900
+    seconds = (pl.col("time").dt.epoch("s") - pl.col("time").dt.epoch("s").min().over("order_id")) + 999_999_900
     table = points.with_columns(seconds.cast(pl.String))
     packed = seqcast.spark.pack(shuffled(table), **ROLES)
     seqcast.spark.save(packed, tmp_path / "spark.tsv")

@@ -18,9 +18,7 @@ def table_of(times, **options):
 
 
 def coming(table, count=1):
-    return [
-        pd.Timestamp(stamp) for stamp in table.timeline.stamps(table.positions[-1] + 1 + np.arange(count))
-    ]
+    return [pd.Timestamp(stamp) for stamp in table.timeline.stamps(table.positions[-1] + 1 + np.arange(count))]
 
 
 @pytest.mark.parametrize(
@@ -139,9 +137,7 @@ def test_lost_rows_are_gaps(step):
 
 
 def test_uneven_stamps_ask_for_resampling():
-    times = pd.Timestamp("2024-01-01") + pd.to_timedelta(
-        np.random.default_rng(0).integers(0, 10**6, 900), "s"
-    )
+    times = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.random.default_rng(0).integers(0, 10**6, 900), "s")
     with pytest.raises(InputError, match="--resample"):
         table_of(times)
     assert table_of(times, resample="1h").timeline.step_seconds == 3600
@@ -150,9 +146,7 @@ def test_uneven_stamps_ask_for_resampling():
 BERLIN = pd.date_range("2024-03-25", "2024-11-01", freq="h", tz="Europe/Berlin")
 
 
-@pytest.mark.parametrize(
-    "spell", [lambda times: times, lambda times: times.astype(str)], ids=["zone", "offsets"]
-)
+@pytest.mark.parametrize("spell", [lambda times: times, lambda times: times.astype(str)], ids=["zone", "offsets"])
 def test_daylight_saving_keeps_the_local_clock(spell):
     table = table_of(spell(BERLIN))
     for each in (table, read_table(read(frame(spell(BERLIN)))), apply_reading(table.frame, table.reading)):
@@ -168,9 +162,7 @@ def test_daylight_saving_on_a_bare_clock_is_one_gap_and_one_repeat():
     assert [repair.count for repair in table.repairs] == [1, 1]
 
 
-QUARTERS = pl.DataFrame(
-    {"time": pd.date_range("2024-01-01 00:15", periods=14, freq="15min"), "x": np.arange(14.0)}
-)
+QUARTERS = pl.DataFrame({"time": pd.date_range("2024-01-01 00:15", periods=14, freq="15min"), "x": np.arange(14.0)})
 
 
 @pytest.mark.parametrize(
@@ -178,9 +170,7 @@ QUARTERS = pl.DataFrame(
 )
 def test_resampling_never_looks_ahead(how, values):
     table = read_table(QUARTERS, ReadOptions(resample="1h", aggregate=how))
-    assert table.frame.rows() == [
-        (dt.datetime(2024, 1, 1, hour), value) for hour, value in enumerate(values, 1)
-    ]
+    assert table.frame.rows() == [(dt.datetime(2024, 1, 1, hour), value) for hour, value in enumerate(values, 1)]
     assert apply_reading(table.frame, table.reading).frame.equals(table.frame)
 
 

@@ -59,9 +59,7 @@ def test_time_in_several_columns(columns):
 
 
 def test_months_and_quarters_beside_a_year():
-    assert stamps(Year=[2024, 2024], Month=["Jan", "April"]) == stamps(
-        Year=[2024, 2024], Quarter=["Q1", "Q2"]
-    )
+    assert stamps(Year=[2024, 2024], Month=["Jan", "April"]) == stamps(Year=[2024, 2024], Quarter=["Q1", "Q2"])
 
 
 def test_numbers_under_other_names_are_not_times():
@@ -109,6 +107,4 @@ def test_years_of_two_digits_stay_in_one_run():
 
 
 def test_numbered_periods_of_a_day():
-    assert stamps(date=["2024-01-15"] * 48, SettlementPeriod=range(1, 49))[3] == dt.datetime(
-        2024, 1, 15, 1, 30
-    )
+    assert stamps(date=["2024-01-15"] * 48, SettlementPeriod=range(1, 49))[3] == dt.datetime(2024, 1, 15, 1, 30)

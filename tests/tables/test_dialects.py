@@ -43,11 +43,7 @@ def write_dialect(choose, path):
         for row in range(choose.randint(70, 120))
     ]
     date, clock = choose.choice(DATES), choose.choice(CLOCKS)
-    forms = (
-        {"Date": date}
-        if step.days
-        else choose.choice([{"Date": date, "Time": clock}, {"Time": f"{date} {clock}"}])
-    )
+    forms = {"Date": date} if step.days else choose.choice([{"Date": date, "Time": clock}, {"Time": f"{date} {clock}"}])
     decimal, is_grouped, mark = (
         choose.choice(".,"),
         choose.random() < 0.5,

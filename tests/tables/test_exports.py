@@ -181,14 +181,8 @@ def test_percentages_keep_their_scale_when_saved_again():
 
 
 def test_opening_hours_follow_the_next_change_of_a_known_clock(saved):
-    days = [
-        day for back in range(200, -1, -1) if (day := dt.date(2024, 3, 8) - dt.timedelta(back)).weekday() < 5
-    ]
-    bars = [
-        dt.datetime.combine(day, dt.time(hour), ZoneInfo("America/New_York"))
-        for day in days
-        for hour in (10, 11)
-    ]
+    days = [day for back in range(200, -1, -1) if (day := dt.date(2024, 3, 8) - dt.timedelta(back)).weekday() < 5]
+    bars = [dt.datetime.combine(day, dt.time(hour), ZoneInfo("America/New_York")) for day in days for hour in (10, 11)]
     table = read_table(saved(["time,x", *(f"{bar},1.5" for bar in bars)]))
     assert table.timeline.stamps(table.positions[-1:] + 1)[0] == dt.datetime(2024, 3, 11, 14, tzinfo=dt.UTC)
 

@@ -7,11 +7,7 @@ from seqcast.tables import ReadOptions, apply_reading, read_cells, read_table
 
 
 def cells(*texts, **options):
-    return (
-        read_cells(pl.DataFrame({"row": range(len(texts)), "x": texts}), ReadOptions(**options))
-        .frame["x"]
-        .to_list()
-    )
+    return read_cells(pl.DataFrame({"row": range(len(texts)), "x": texts}), ReadOptions(**options)).frame["x"].to_list()
 
 
 @pytest.mark.parametrize(

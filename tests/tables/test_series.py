@@ -96,9 +96,7 @@ def test_a_wrong_name_gets_the_nearest():
     assert list(read_table(panel(), columns=[" SALES"]).reading.columns) == ["sales"]
 
 
-@pytest.mark.parametrize(
-    "index", [pd.date_range("2024-01-01", periods=5), pd.period_range("2024-01-01", periods=5)]
-)
+@pytest.mark.parametrize("index", [pd.date_range("2024-01-01", periods=5), pd.period_range("2024-01-01", periods=5)])
 def test_a_pandas_index_is_a_column_and_the_table_is_left_alone(index):
     source = pd.DataFrame({"x": [1, "NA", 2.5, None, 4], 7: [1.0, np.nan, np.inf, 2, 3]}, index=index)
     before = source.copy()
@@ -159,9 +157,7 @@ def test_a_new_file_that_lacks_something_says_what(raw):
 
 def test_results_cannot_run_as_formulas_and_read_back_equal(tmp_path):
     frame = (
-        DAYS.head(5)
-        .rename({"date": "time"})
-        .with_columns(pl.Series("=名", ["=1+1", "@a", "'=b", "-x", "'c"]), x=-1.5)
+        DAYS.head(5).rename({"date": "time"}).with_columns(pl.Series("=名", ["=1+1", "@a", "'=b", "-x", "'c"]), x=-1.5)
     )
     write_csv(frame, tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text().splitlines()[:2] == [
@@ -191,8 +187,6 @@ def test_ids_that_look_alike_are_pointed_out():
 
 
 def test_ids_left_empty_by_merged_cells_stop():
-    frame = panel(city=["Oslo", "Bergen"]).with_columns(
-        pl.when(pl.col("city").is_first_distinct()).then("city")
-    )
+    frame = panel(city=["Oslo", "Bergen"]).with_columns(pl.when(pl.col("city").is_first_distinct()).then("city"))
     with pytest.raises(InputError, match="'city' is empty in most rows"):
         read_table(frame, ReadOptions(id=("city",)))

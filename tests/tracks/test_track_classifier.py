@@ -53,9 +53,7 @@ def test_save_and_load_give_the_same_predictions(model, tmp_path):
 
 def test_a_prediction_depends_neither_on_the_other_tracks_nor_on_the_label(model):
     table = uneven()
-    alone = pl.concat(
-        model.predict(track.drop("label").reverse()) for track in table.partition_by("track_id")
-    )
+    alone = pl.concat(model.predict(track.drop("label").reverse()) for track in table.partition_by("track_id"))
     assert_frame_equal(alone.drop("label"), model.predict(table).drop("label"), abs_tol=1e-5)
 
 

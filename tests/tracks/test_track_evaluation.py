@@ -97,13 +97,9 @@ def test_groups_and_copies_lie_on_one_side():
 def test_the_test_labels_choose_nothing():
     table = walks(120, speeds=CLOSE)
     flipped = table.with_columns(
-        label=pl.when(TRACK >= 90)
-        .then(pl.col("label").reverse().shift(20).fill_null("slow"))
-        .otherwise("label")
+        label=pl.when(TRACK >= 90).then(pl.col("label").reverse().shift(20).fill_null("slow")).otherwise("label")
     )
-    one, other = (
-        evaluate(TrackClassifier(settings=QUICK), rows, test_start=hour(90)) for rows in (table, flipped)
-    )
+    one, other = (evaluate(TrackClassifier(settings=QUICK), rows, test_start=hour(90)) for rows in (table, flipped))
     assert one.predictions["track_id"].to_list() == list(range(90, 120))
     assert not one.predictions["label"].equals(other.predictions["label"])
     assert_frame_equal(one.predictions.drop("label"), other.predictions.drop("label"), check_exact=True)

@@ -130,9 +130,7 @@ class SequenceEstimator(BaseEstimator):
     def _learn(self, data: Any, targets: NDArray[Any]) -> None:
         samples = Samples.of(data)
         if len(samples) != len(targets):
-            raise InputError(
-                f"X has {len(samples):,} samples, but y has {len(targets):,}. Give one a sample."
-            )
+            raise InputError(f"X has {len(samples):,} samples, but y has {len(targets):,}. Give one a sample.")
         self._keep(learn(samples, targets, configure(defaults_for(samples), self._given())))
 
     def _given(self) -> dict[str, Any]:
@@ -172,9 +170,7 @@ class SequenceRegressor(RegressorMixin, SequenceEstimator):
             raise InputError("y is empty. Give one number, or one row of numbers, for each sample.")
         rows = targets.reshape(len(targets), -1)
         if (unusable := ~np.isfinite(rows).all(axis=1)).any():
-            raise InputError(
-                f"y is missing or infinite for sample {unusable.argmax()}. Leave that sample out."
-            )
+            raise InputError(f"y is missing or infinite for sample {unusable.argmax()}. Leave that sample out.")
         self._learn(X, rows)
         self._take_answers(targets.shape[1:])
         return self
@@ -230,9 +226,7 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator):
 def _labels(y: Any) -> NDArray[Any]:
     given = np.asarray(y, dtype=object)
     if given.shape[1:] not in ((), (1,)) or not given.ndim:
-        raise InputError(
-            f"y has the shape {given.shape}. Give one label a sample; for one-hot rows, y.argmax(axis=1)."
-        )
+        raise InputError(f"y has the shape {given.shape}. Give one label a sample; for one-hot rows, y.argmax(axis=1).")
     labels = given.ravel().tolist()
     is_text = any(isinstance(label, str) for label in labels)
     for index, label in enumerate(labels):

@@ -103,17 +103,13 @@ def _train(samples: Samples, targets: NDArray[np.number], settings: ArraySetting
             return LOSSES[settings.loss](outputs - labels[rows].to(device)).mean()
 
         def lesson(rows: NDArray[np.int64]) -> Lesson:
-            return Lesson(
-                f"training {settings.model}", len(rows), lambda some: loss(rows[some.cpu().numpy()])
-            )
+            return Lesson(f"training {settings.model}", len(rows), lambda some: loss(rows[some.cpu().numpy()]))
 
         def validation_loss() -> float:
             return float(sum(loss(rows).item() * len(rows) for rows in checks) / held_out.sum())
 
         checks, training = list(samples.batches(np.flatnonzero(held_out))), settings.training
-        first = replace(
-            lesson(np.flatnonzero(~held_out)), validation_loss=validation_loss if checks else None
-        )
+        first = replace(lesson(np.flatnonzero(~held_out)), validation_loss=validation_loss if checks else None)
         history = train(model.net, first, training)
         if history.diverged and not history.best_step:
             raise InputError(f"Training diverged at a learning_rate of {training.learning_rate}. Lower it.")

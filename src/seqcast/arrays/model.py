@@ -63,9 +63,7 @@ class ArrayModel(nn.Module):
             steps = torch.cat([steps, missing.float()], dim=2)
         places = self._places(values.shape[1], lengths)
         mask = places < lengths[:, None]
-        steps = steps.gather(
-            1, places.clamp(0, values.shape[1] - 1)[..., None].expand(-1, -1, steps.shape[2])
-        )
+        steps = steps.gather(1, places.clamp(0, values.shape[1] - 1)[..., None].expand(-1, -1, steps.shape[2]))
         return steps * (places >= 0)[..., None], mask
 
     @torch.inference_mode()

@@ -24,9 +24,7 @@ Examples:
 @click.argument("source", metavar="FILE_OR_FOLDER", type=flags.PATH)
 @click.option("--label", metavar="COL", help="The column with each track's class, if it is not found.")
 @flags.columns("--id", "A column that tells tracks apart, if it is not found.")
-@click.option(
-    "--group", metavar="COL", help="Tracks of one group, such as a rider, stay on one side of each split."
-)
+@click.option("--group", metavar="COL", help="Tracks of one group, such as a rider, stay on one side of each split.")
 @flags.columns("--feature", "An input that does not vary within a track.", "features")
 @click.option(
     "--place",
@@ -43,9 +41,7 @@ Examples:
     metavar="P",
     help="Flag from this probability. By default, the best for F1 in validation.",
 )
-@click.option(
-    "--test-start", metavar="TIME", help="Test on the tracks from this time on, not on a random fifth."
-)
+@click.option("--test-start", metavar="TIME", help="Test on the tracks from this time on, not on a random fifth.")
 @click.option("--model", default="auto", metavar="NAME", help="auto, trees, transformer, lstm or classic.")
 @click.option(
     "--interval",
@@ -89,10 +85,7 @@ def classify(
     terminal.notices([*result.repairs, *result.notices])
     if len(result.unlabelled):
         terminal.notices(
-            [
-                f"{len(result.unlabelled):,} of the tracks had no label. "
-                "Their predictions are in unlabelled.csv."
-            ]
+            [f"{len(result.unlabelled):,} of the tracks had no label. Their predictions are in unlabelled.csv."]
         )
     terminal.finish(result.to_json(), *_summary(result), f"Results are in {out}: {', '.join(files)}")
 

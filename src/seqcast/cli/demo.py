@@ -32,9 +32,7 @@ def demo(out: Path) -> None:
     from seqcast.tables import write_csv
 
     if (out / "model.seqcast").exists() and not (out / "generated_wind.csv").exists():
-        raise InputError(
-            f"{out} holds the results of a real run, which the demo would replace. Choose another --out."
-        )
+        raise InputError(f"{out} holds the results of a real run, which the demo would replace. Choose another --out.")
     jobs = [
         ("a wind farm", wind_farm(), "generated_wind.csv", forecast, WIND, out),
         ("courier orders", courier_orders(), "generated_orders.csv", classify, ORDERS, out / "couriers"),

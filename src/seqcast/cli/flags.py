@@ -21,9 +21,7 @@ def together(*decorators: Decorator) -> Decorator:
 def columns(flag: str, meaning: str, name: str | None = None, required: bool = False) -> Decorator:
     """A flag that is repeated, once for each column: real names hold commas."""
     names = (flag, name) if name else (flag,)
-    return click.option(
-        *names, multiple=True, required=required, metavar="COL", help=f"{meaning} Repeatable."
-    )
+    return click.option(*names, multiple=True, required=required, metavar="COL", help=f"{meaning} Repeatable.")
 
 
 def _settings(_context: click.Context, _flag: click.Parameter, entries: tuple[str, ...]) -> dict[str, str]:
@@ -42,12 +40,8 @@ file_flags = together(
 )
 value_flags = together(
     click.option("--date-order", metavar="dmy|mdy|ymd", help="For dates that can be read both ways."),
-    click.option(
-        "--missing", multiple=True, metavar="[COL=]VALUE", help="A value that means missing. Repeatable."
-    ),
-    click.option(
-        "--not-missing", multiple=True, metavar="[COL=]VALUE", help="A value to keep as real. Repeatable."
-    ),
+    click.option("--missing", multiple=True, metavar="[COL=]VALUE", help="A value that means missing. Repeatable."),
+    click.option("--not-missing", multiple=True, metavar="[COL=]VALUE", help="A value to keep as real. Repeatable."),
 )
 series_flags = together(
     columns("--angle", "An input in degrees, such as a wind direction."),

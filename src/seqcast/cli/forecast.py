@@ -22,9 +22,7 @@ Examples:
 @click.command(epilog=EXAMPLE)
 @click.argument("file", type=flags.PATH)
 @flags.columns("--target", "A column to forecast.", required=True)
-@click.option(
-    "--horizon", required=True, metavar="STEPS", help="How far ahead: steps, or a duration such as 1d."
-)
+@click.option("--horizon", required=True, metavar="STEPS", help="How far ahead: steps, or a duration such as 1d.")
 @flags.columns("--id", "A column that tells series apart.")
 @flags.columns("--past", "An input that is known up to the cutoff.")
 @click.option("--past-all", is_flag=True, help="Take all the other numeric columns as --past.")
@@ -42,16 +40,10 @@ Examples:
     metavar="NAME",
     help="auto, best, linear, trees, lstm, attention, seq2seq, transformer, pretrained, or a baseline.",
 )
-@click.option(
-    "--test-start", metavar="TIME", help="Where the test period starts. By default it is the last tenth."
-)
+@click.option("--test-start", metavar="TIME", help="Where the test period starts. By default it is the last tenth.")
 @click.option("--test-end", metavar="TIME", help="Where it ends.")
-@click.option(
-    "--stride", metavar="STEPS", help="The distance between test forecasts. By default, the horizon."
-)
-@flags.together(
-    flags.out_folder, flags.training_flags, flags.file_flags, flags.value_flags, flags.series_flags
-)
+@click.option("--stride", metavar="STEPS", help="The distance between test forecasts. By default, the horizon.")
+@flags.together(flags.out_folder, flags.training_flags, flags.file_flags, flags.value_flags, flags.series_flags)
 @flags.script_flags
 @click.pass_obj
 def forecast(command: str | None, /, file: Path, out: Path, quiet: bool, as_json: bool, **asked: Any) -> None:
@@ -83,9 +75,7 @@ def _summary(result: Backtest) -> list[object]:
     if ours["mape_zeros"]:
         facts.append(f"MAPE leaves out {ours['mape_zeros']:,} zeros.")
     if ours["direction"] is not None:
-        facts.append(
-            f"Direction called right: {ours['direction']:.1%} (always saying up: {ours['always_up']:.1%})."
-        )
+        facts.append(f"Direction called right: {ours['direction']:.1%} (always saying up: {ours['always_up']:.1%}).")
     facts.append(
         f"The 80% band held {ours['coverage_80']:.0%} of readings, and the 95% band {ours['coverage_95']:.0%}."
     )

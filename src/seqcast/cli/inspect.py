@@ -20,9 +20,7 @@ Examples:
 @click.argument("path", metavar="FILE_OR_MODEL", type=flags.PATH)
 @flags.columns("--id", "A column that tells series or tracks apart.")
 @click.option("--out", type=flags.PATH, metavar="CLEAN.csv", help="Write the table as it was understood.")
-@flags.together(
-    flags.file_flags, flags.coordinate_flags, flags.value_flags, flags.series_flags, flags.script_flags
-)
+@flags.together(flags.file_flags, flags.coordinate_flags, flags.value_flags, flags.series_flags, flags.script_flags)
 def inspect(
     path: Path, out: Path | None, lat: str | None, lng: str | None, quiet: bool, as_json: bool, **reading: Any
 ) -> None:

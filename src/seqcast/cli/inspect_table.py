@@ -102,9 +102,7 @@ def _columns(columns: list[dict[str, Any]]) -> Grid:
 
 
 def _describe_column(column: pl.Series, table: Table) -> dict[str, Any]:
-    kind = (
-        "row counter" if column.name in table.row_counters else table.reading.columns.get(column.name, "id")
-    )
+    kind = "row counter" if column.name in table.row_counters else table.reading.columns.get(column.name, "id")
     facts = {"name": column.name, "type": kind, "missing_share": column.null_count() / len(column)}
     if kind in ("id", "text"):
         distinct = column.drop_nulls().unique(maintain_order=True)
@@ -116,11 +114,7 @@ def _command(table: Table) -> str | None:
     """A forecast of the likeliest target, with the flags that this reading needed."""
     ranges = table.reading.ranges
     moving = [name for name, (low, high) in ranges.items() if low < high and name not in table.row_counters]
-    filled = (
-        [name for name in moving if table.frame[name].count() * 2 > len(table.frame)]
-        or moving
-        or list(ranges)
-    )
+    filled = [name for name in moving if table.frame[name].count() * 2 > len(table.frame)] or moving or list(ranges)
     if not filled:
         return None
     by_folded = {name.casefold(): name for name in reversed(filled)}
@@ -131,9 +125,7 @@ def _command(table: Table) -> str | None:
     defaults = vars(ReadOptions())
     for name, value in vars(table.reading.options).items():
         if value != defaults[name]:
-            flags += [
-                (name.replace("_", "-"), each) for each in (value if isinstance(value, tuple) else (value,))
-            ]
+            flags += [(name.replace("_", "-"), each) for each in (value if isinstance(value, tuple) else (value,))]
     path = table.origin.path or "FILE"
     words = ["seqcast", "forecast", f"./{path}" if path.startswith("-") else path]
     for name, value in flags:

@@ -16,9 +16,7 @@ from seqcast.tracks.roles import Roles
 MOST_LABELS = 12
 
 
-def inspect_tracks(
-    path: Path, options: ReadOptions, lat: str | None = None, lng: str | None = None
-) -> Understood:
+def inspect_tracks(path: Path, options: ReadOptions, lat: str | None = None, lng: str | None = None) -> Understood:
     """Its `table()` is what `--out` writes."""
     understood = understand(path, Roles(options.id, time=options.time, lat=lat, lng=lng), options)
     require_points(understood)
@@ -29,12 +27,7 @@ def describe_tracks(understood: Understood, path: Path) -> dict[str, Any]:
     """What was understood, as plain data for `--json`."""
     tracks, reading = understood.tracks, understood.reading
     times = tracks.points["time"].cast(understood.time_type)
-    labels = (
-        as_text(tracks.facts["label"])
-        .drop_nulls()
-        .value_counts()
-        .sort("count", "label", descending=[True, False])
-    )
+    labels = as_text(tracks.facts["label"]).drop_nulls().value_counts().sort("count", "label", descending=[True, False])
     found = {"id": () if reading.by_file else reading.ids, "lat": [reading.lat], "lng": [reading.lng]}
     flags = [word for flag, names in found.items() for name in names for word in (f"--{flag}", name)]
     flags = flags if understood.opened.layout == "point table" else []
@@ -83,9 +76,7 @@ def show_tracks(understood: Understood, path: Path, console: Console) -> None:
         "Labels": labels and f"{facts['label']}: {labels}; {facts['unlabelled']:,} unlabelled",
         **{name.title(): ", ".join(facts[name]) for name in ("features", "places", "checkpoints")},
     }
-    console.print(
-        grid(None, ([name, _printable(text)] for name, text in lines.items() if text), text_columns=2)
-    )
+    console.print(grid(None, ([name, _printable(text)] for name, text in lines.items() if text), text_columns=2))
     sections = {
         "Repairs": facts["repairs"] or ["None."],
         "Notices": facts["notices"],

@@ -18,9 +18,7 @@ Example:
 @click.command(epilog=EXAMPLE)
 @click.argument("model", type=flags.PATH)
 @click.argument("file", type=flags.PATH)
-@click.option(
-    "--out", type=flags.PATH, metavar="RESULT.csv", help="Where to write. By default, standard output."
-)
+@click.option("--out", type=flags.PATH, metavar="RESULT.csv", help="Where to write. By default, standard output.")
 @click.option("--report", type=flags.PATH, metavar="PAGE.html", help="Also draw the new forecast.")
 @flags.together(flags.file_flags, flags.coordinate_flags, flags.script_flags)
 def predict(

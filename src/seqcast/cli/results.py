@@ -31,9 +31,7 @@ def protect(inputs: list[Path], *outputs: Path | None) -> None:
     """Refuse to write over an input, under whatever name."""
     for output in outputs:
         if output and output.exists() and any(one.exists() and one.samefile(output) for one in inputs):
-            raise InputError(
-                f"{output} is an input of this command, and would be overwritten. Choose another --out."
-            )
+            raise InputError(f"{output} is an input of this command, and would be overwritten. Choose another --out.")
 
 
 def check_folder(out: Path, source: Path) -> None:
@@ -47,9 +45,7 @@ def check_folder(out: Path, source: Path) -> None:
             raise InputError(f"{out / name} is a folder, where a result would go. Choose another --out.")
 
 
-def write_results(
-    out: Path, result: Any, tables: Mapping[str, pl.DataFrame], command: str | None = None
-) -> list[str]:
+def write_results(out: Path, result: Any, tables: Mapping[str, pl.DataFrame], command: str | None = None) -> list[str]:
     """Write a `Backtest` or an `Evaluation` with its tables, all or nothing. Returns the files' names."""
     from seqcast.report.page import write_report
     from seqcast.tables import write_csv
@@ -60,9 +56,7 @@ def write_results(
                 write_csv(table, scratch / name)
             result.model.save(scratch / "model.seqcast")
         with stage("report", result.seconds):
-            write_report(
-                result, scratch / "report.html", command=command or shlex.join(["seqcast", *sys.argv[1:]])
-            )
+            write_report(result, scratch / "report.html", command=command or shlex.join(["seqcast", *sys.argv[1:]]))
         scores = json.dumps(result.to_json(), ensure_ascii=False, indent=2, allow_nan=False)
         (scratch / "scores.json").write_text(scores + "\n", encoding="utf-8")
         return [name for name in RESULTS if (scratch / name).exists()]

@@ -58,9 +58,7 @@ def _flags_of(command: click.Command, *names: str) -> list[click.Parameter]:
 
 _input_flags = flags.together(
     click.argument("source", metavar="TABLE_OR_PATH"),
-    click.option(
-        "--orders", metavar="TABLE_OR_PATH", help="One row an order, joined to the points by the id."
-    ),
+    click.option("--orders", metavar="TABLE_OR_PATH", help="One row an order, joined to the points by the id."),
     click.option(
         "--most-rows",
         type=int,
@@ -87,14 +85,10 @@ def spark() -> None:
 
 @spark.command(
     epilog=_examples(PACK),
-    params=_flags_of(
-        classify, "id", "label", "group", "places", "checkpoints", "time", "lat", "lng", "date_order"
-    ),
+    params=_flags_of(classify, "id", "label", "group", "places", "checkpoints", "time", "lat", "lng", "date_order"),
 )
 @flags.together(_input_flags, _output_flags)
-def pack(
-    source: str, orders: str | None, out: str, overwrite: bool, quiet: bool, as_json: bool, **asked: Any
-) -> None:
+def pack(source: str, orders: str | None, out: str, overwrite: bool, quiet: bool, as_json: bool, **asked: Any) -> None:
     """Gather each order's points in time order, one order a row. A .tsv is the packed file."""
     from seqcast.spark import pack_with_notices
     from seqcast.tracks.packed import POINTS
@@ -115,9 +109,7 @@ def pack(
 @_input_flags
 @flags.columns("--id", "A column that tells tracks or series apart.")
 @click.option("--model", default="auto", metavar="NAME", help="As for forecast and classify.")
-@click.option(
-    "--sample", type=int, metavar="ROWS", help="The most rows to learn from. By default, 2,000,000."
-)
+@click.option("--sample", type=int, metavar="ROWS", help="The most rows to learn from. By default, 2,000,000.")
 @click.option("--out", type=flags.PATH, default="model.seqcast", show_default=True, help="The model file.")
 @flags.together(flags.training_flags, flags.value_flags, flags.script_flags)
 def fit(source: str, orders: str | None, out: Path, quiet: bool, as_json: bool, **asked: Any) -> None:
@@ -126,9 +118,7 @@ def fit(source: str, orders: str | None, out: Path, quiet: bool, as_json: bool, 
 
     protect([Path(name) for name in (source, orders) if name], out)
     if out.is_dir():
-        raise InputError(
-            f"{out} is a folder. Give --out the name of a file, such as {out / 'model.seqcast'}."
-        )
+        raise InputError(f"{out} is a folder. Give --out the name of a file, such as {out / 'model.seqcast'}.")
     limits = _given({name: asked.pop(name) for name in ("sample", "most_rows")})
     terminal, estimator = Terminal(quiet, as_json), _estimator(_given(asked))
     with _opened(terminal, source, orders) as (frame, order_rows):
@@ -164,9 +154,7 @@ def predict(
 def _given(asked: dict[str, Any]) -> dict[str, Any]:
     context = click.get_current_context()
     return {
-        name: value
-        for name, value in asked.items()
-        if context.get_parameter_source(name) != ParameterSource.DEFAULT
+        name: value for name, value in asked.items() if context.get_parameter_source(name) != ParameterSource.DEFAULT
     }
 
 
@@ -215,6 +203,4 @@ def _write(
     save(result, out, overwrite=overwrite, check=check)
     terminal.notices(notices)
     empty = f", {counts['without_result']:,} of them without a result" if counts["without_result"] else ""
-    terminal.finish(
-        {"out": out, **counts, "notices": list(notices)}, f"Wrote {counts['rows']:,} rows to {out}{empty}"
-    )
+    terminal.finish({"out": out, **counts, "notices": list(notices)}, f"Wrote {counts['rows']:,} rows to {out}{empty}")

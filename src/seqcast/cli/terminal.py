@@ -65,9 +65,7 @@ def grid(header: Sequence[str] | None, rows: Iterable[Sequence[str]], text_colum
     from rich.table import Table
 
     rows = list(rows)
-    table = Table(
-        box=box.SIMPLE_HEAD if header else None, show_header=bool(header), show_edge=False, pad_edge=False
-    )
+    table = Table(box=box.SIMPLE_HEAD if header else None, show_header=bool(header), show_edge=False, pad_edge=False)
     for index, name in enumerate(header or [""] * len(rows[0])):
         table.add_column(name, justify="left" if index < text_columns else "right", overflow="fold")
     for row in rows:

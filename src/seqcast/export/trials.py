@@ -24,9 +24,7 @@ def windows(predictor: Predictor, last_clock: int, with_unseen: bool) -> RawWind
         elif name in layout.categories or name == layout.holiday:
             values = (3 * values).floor() % (len(layout.categories.get(name, [""])) + 1)
         else:
-            center, spread = (
-                one[series, channels.index(name), None] for one in (scaling.center, scaling.spread)
-            )
+            center, spread = (one[series, channels.index(name), None] for one in (scaling.center, scaling.spread))
             values = center.nan_to_num(0.0) + spread.nan_to_num(0.0) * values
         columns.append(values)
     values = _with_gaps(torch.stack(columns, dim=-1), layout.reach, generator)
@@ -35,9 +33,7 @@ def windows(predictor: Predictor, last_clock: int, with_unseen: bool) -> RawWind
     steps = torch.randint(-500, 500, (count, 1), generator=generator) + torch.arange(span)
     times = last_clock + steps * max(1, round(layout.step_seconds))
     split = len(layout.targets + layout.past)
-    return RawWindows(
-        values[:, : layout.reach, :split].contiguous(), times, values[..., split:].contiguous(), series
-    )
+    return RawWindows(values[:, : layout.reach, :split].contiguous(), times, values[..., split:].contiguous(), series)
 
 
 def sequences(model: ArrayModel) -> dict[str, Tensor]:

@@ -50,9 +50,7 @@ def backtest(
         panel = period.panel(table, layout)
         outputs, members = _forecast_test(tested, table, panel, period)
         baselines["usual_value"] = members["usual_value"]
-        baselines = {
-            name: np.where(np.isnan(one), members["usual_value"], one) for name, one in baselines.items()
-        }
+        baselines = {name: np.where(np.isnan(one), members["usual_value"], one) for name, one in baselines.items()}
         forecasts = {spec.model: outputs[0]} | members | baselines | {spec.model: outputs[0]}
         scores = {name: truth.score(forecast) for name, forecast in forecasts.items()}
         scores[spec.model] |= {
@@ -78,8 +76,7 @@ def backtest(
     if untested := len(table.series_starts) - 1 - len(np.unique(period.series)):
         notices.append(f"{untested:,} series have no forecast in the test period, and are not scored.")
     strayed, changed = (
-        np.nansum(np.abs(one - truth.last) / truth.spread, where=truth.measured)
-        for one in (outputs[0], truth.actual)
+        np.nansum(np.abs(one - truth.last) / truth.spread, where=truth.measured) for one in (outputs[0], truth.actual)
     )
     return Backtest(
         name=spec.model,
@@ -103,9 +100,7 @@ def backtest(
 
 
 @torch.inference_mode()
-def _forecast_test(
-    fitted: Fitted, table: Table, panel: Panel, period: Period
-) -> tuple[Floats, dict[str, Floats]]:
+def _forecast_test(fitted: Fitted, table: Table, panel: Panel, period: Period) -> tuple[Floats, dict[str, Floats]]:
     """The outputs (output, window, target, step), and each sound member's own forecast."""
     predictor, layout = fitted.predictor, fitted.predictor.layout
     sound = fitted.trained_on["validation_errors"]
@@ -123,10 +118,7 @@ def _forecast_test(
 
 def _by_step(truth: Truth, forecasts: dict[str, Floats]) -> pl.DataFrame:
     counts = pl.Series(truth.measured.sum(axis=(0, 1)))
-    totals = {
-        name: pl.Series(np.nansum(truth.errors(forecast), axis=(0, 1)))
-        for name, forecast in forecasts.items()
-    }
+    totals = {name: pl.Series(np.nansum(truth.errors(forecast), axis=(0, 1))) for name, forecast in forecasts.items()}
     errors = {name: (total / counts).fill_nan(None) for name, total in totals.items()}
     return pl.DataFrame({"step": np.arange(1, len(counts) + 1)} | errors)
 

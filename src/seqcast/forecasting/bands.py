@@ -11,7 +11,7 @@ BOUNDS = {"lower_80": 0.1, "upper_80": 0.9, "lower_95": 0.025, "upper_95": 0.975
 POWERS = ((0.25, 0.25, 0.5), (0.25, 0.5, 0.25), (0.5, 0.5, 0.0), (0.25, 0.75, 0.0))
 """Of the recent, the window's and the series' volatility. The first two always count, so bands always widen."""
 SLOPES = (-0.15, 0.15, 0.3, 0.5)
-"""Of the log of the width on the forecast's rise over the window's mean: high values are often the less certain ones."""
+"""Of the log of the width on the forecast's rise over the window's mean: high values are often less certain."""
 FEW_ERRORS = 8
 """At this many independent errors, their own tails and a normal curve's count alike."""
 
@@ -81,9 +81,7 @@ def _size_by_step(errors: Tensor) -> Tensor:
     steps = torch.arange(1, horizon + 1).float()
     # Each step pools with those within a like share of its own distance, the more so the fewer the windows.
     share = min(1.0, 0.1 + 8 / len(errors))
-    totals = functional.pad(
-        torch.stack([errors.abs().nansum(0), (~errors.isnan()).sum(0)]).double().cumsum(-1), (1, 0)
-    )
+    totals = functional.pad(torch.stack([errors.abs().nansum(0), (~errors.isnan()).sum(0)]).double().cumsum(-1), (1, 0))
     low, high = (steps / (1 + share)).ceil().long() - 1, (steps * (1 + share)).long().clamp(max=horizon)
     total, count = totals[..., high] - totals[..., low]
     sizes = (total / count).float()

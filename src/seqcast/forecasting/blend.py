@@ -15,9 +15,7 @@ CAUTION = 1.5
 """The standard errors by which a mix must beat the best simple member to replace it."""
 
 
-def blend_weights(
-    forecasts: dict[str, Tensor], labels: Tensor, simple: Collection[str], seed: int
-) -> dict[str, float]:
+def blend_weights(forecasts: dict[str, Tensor], labels: Tensor, simple: Collection[str], seed: int) -> dict[str, float]:
     """The mean of the best mixes over resampled stretches of validation time. Windows come oldest first."""
     generator = torch.Generator().manual_seed(seed)
     errors = (torch.stack(list(forecasts.values())) - labels).flatten(1).cpu()

@@ -10,9 +10,7 @@ YEAR = 31_556_952
 
 def usable_cycles(step_seconds: float, steps: int) -> tuple[int, ...]:
     """The cycles that are longer than a step, and that the data has seen at least twice."""
-    return tuple(
-        cycle for cycle in (DAY, WEEK, YEAR) if 1.5 * step_seconds < cycle <= steps * step_seconds / 2
-    )
+    return tuple(cycle for cycle in (DAY, WEEK, YEAR) if 1.5 * step_seconds < cycle <= steps * step_seconds / 2)
 
 
 def phases(times: Tensor, cycles: tuple[int, ...]) -> Tensor:

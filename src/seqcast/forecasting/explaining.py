@@ -73,9 +73,7 @@ def _importance(predictor: Predictor, raw: RawWindows, actual: Tensor) -> dict[s
         partner[group] = group.roll(1)
     intact, rises = error(raw), {}
     for index, name in enumerate(layout.columns):
-        part, column = (
-            ("history", index) if index < raw.history.shape[2] else ("known", index - raw.history.shape[2])
-        )
+        part, column = ("history", index) if index < raw.history.shape[2] else ("known", index - raw.history.shape[2])
         values = getattr(raw, part).clone()
         values[..., column] = values[partner, :, column]
         rises[name] = error(raw._replace(**{part: values}))
@@ -83,15 +81,11 @@ def _importance(predictor: Predictor, raw: RawWindows, actual: Tensor) -> dict[s
         rises[CALENDAR] = error(raw._replace(times=raw.times.roll(1, 0)))
     if not intact > 0:
         return {}
-    return dict(
-        sorted(((name, rise / intact - 1) for name, rise in rises.items()), key=lambda item: -item[1])
-    )
+    return dict(sorted(((name, rise / intact - 1) for name, rise in rises.items()), key=lambda item: -item[1]))
 
 
 def _attention(predictor: Predictor, raw: RawWindows) -> Attention | None:
-    attending = {
-        name: network for name, network in views.networks(predictor).items() if type(network) is not Lstm
-    }
+    attending = {name: network for name, network in views.networks(predictor).items() if type(network) is not Lstm}
     if not attending:
         return None
     (name, network), layout = next(iter(attending.items())), predictor.layout

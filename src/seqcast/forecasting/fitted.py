@@ -49,9 +49,7 @@ class Fitted:
         first, last = reading_span(table, layout.targets)
         read = last >= first
         if not read.any():
-            raise InputError(
-                f"There is no reading of {' or '.join(map(repr, layout.targets))} to forecast from."
-            )
+            raise InputError(f"There is no reading of {' or '.join(map(repr, layout.targets))} to forecast from.")
         panel = Panel.of(table, layout, last - layout.reach + 1, last + layout.ahead)
         ready = read & self._has_future(table, panel, last)
         if not ready.any():
@@ -86,9 +84,7 @@ class Fitted:
 
     def numbers(self, table: Table) -> Integers:
         """Each of the table's series' number in training."""
-        return np.array(
-            [self._number_of.get(tuple(ids), UNSEEN) for ids in series_ids(table)], dtype=np.int64
-        )
+        return np.array([self._number_of.get(tuple(ids), UNSEEN) for ids in series_ids(table)], dtype=np.int64)
 
     @cached_property
     def _number_of(self) -> dict[tuple[str | None, ...], int]:
@@ -103,15 +99,10 @@ class Fitted:
         mostly_there = (known.isnan().double().mean(-1) <= 0.5).all(-1).numpy()
         return mostly_there & (table.positions[table.series_starts[1:] - 1] >= cutoffs + layout.ahead)
 
-    def _oddities(
-        self, table: Table, panel: Panel, series: Integers, first: Integers, last: Integers
-    ) -> list[str]:
+    def _oddities(self, table: Table, panel: Panel, series: Integers, first: Integers, last: Integers) -> list[str]:
         layout, scaling, notices = self.predictor.layout, self.predictor.scaling, []
         newest = last[series].max(keepdims=True)
-        if (
-            table.timeline.clock(newest + layout.ahead)[0] < self.trained_on["last_clock"]
-            and layout.step_seconds
-        ):
+        if table.timeline.clock(newest + layout.ahead)[0] < self.trained_on["last_clock"] and layout.step_seconds:
             notices.append(
                 f"The data ends at {table.timeline.stamps(newest)[0]}, but the model learnt up to "
                 f"{self.trained_on['last']}. It has seen the steps that it forecasts: is this the newest file?"
@@ -122,9 +113,7 @@ class Fitted:
                 "Their forecasts may be poor: give more history."
             )
         rows, numbers = torch.from_numpy(panel.rows_of(series, last[series])), self.numbers(table)[series]
-        recent = around(
-            panel.values[: len(layout.targets)], rows, min(layout.lookback, layout.season + 8), 0
-        ).numpy()
+        recent = around(panel.values[: len(layout.targets)], rows, min(layout.lookback, layout.season + 8), 0).numpy()
         low, high = scaling.lowest.numpy()[numbers, :, None], scaling.highest.numpy()[numbers, :, None]
         outside = (np.maximum(low - recent, recent - high) > FAR_OUTSIDE * (high - low)).any(axis=(0, 2))
         return notices + [

@@ -91,17 +91,13 @@ class Forecaster:
     def read(self, source: Source, **reading: str | None) -> Table:
         """`source`, read as the training file was, except for any `sheet`, `encoding` or `time` given."""
         if extra := reading.keys() - {"sheet", "encoding", "time"}:
-            raise InputError(
-                f"This model forecasts series, not tracks, and takes no {' or '.join(sorted(extra))}."
-            )
+            raise InputError(f"This model forecasts series, not tracks, and takes no {' or '.join(sorted(extra))}.")
         return apply_reading(source, self.fitted.reading, **reading)
 
     @property
     def fitted(self) -> Fitted:
         if self._fitted is None:
-            raise InputError(
-                "This forecaster is not fitted yet. Call fit(table), or use backtest(...).model."
-            )
+            raise InputError("This forecaster is not fitted yet. Call fit(table), or use backtest(...).model.")
         return self._fitted
 
     def with_fit(self, fitted: Fitted) -> Self:
@@ -138,9 +134,7 @@ class Forecaster:
 
     def activations(self, data: Source, layer: str, member: str | None = None) -> NDArray[np.float32]:
         """A layer's output for the coming forecast, with a row for each series and target."""
-        return views.activations(
-            self.fitted.predictor, self._network(member), self._latest_windows(data), layer
-        )
+        return views.activations(self.fitted.predictor, self._network(member), self._latest_windows(data), layer)
 
     def describe(self) -> dict[str, str]:
         """What the model is, and what it was trained on."""
@@ -168,9 +162,7 @@ class Forecaster:
     def to_saved(self) -> Saved:
         fitted, (data, members) = self.fitted, self.spec.resolve_settings()
         settings = flatten(data) | {
-            f"{member}.{name}": value
-            for member, own in members.items()
-            for name, value in flatten(own).items()
+            f"{member}.{name}": value for member, own in members.items() for name, value in flatten(own).items()
         }
         asked = asdict(replace(self.spec, settings=settings, seed=int(self.spec.seed)))
         predictor, arrays = fitted.predictor.to_plain()
@@ -201,11 +193,7 @@ class Forecaster:
 def _names(names: Names | None) -> tuple[str, ...]:
     if names is None:
         return ()
-    return (
-        tuple(map(str, names))
-        if isinstance(names, Iterable) and not isinstance(names, str)
-        else (str(names),)
-    )
+    return tuple(map(str, names)) if isinstance(names, Iterable) and not isinstance(names, str) else (str(names),)
 
 
 def _read_options(given: dict[str, Any]) -> ReadOptions:

@@ -30,7 +30,7 @@ SIMPLE = ("last_value", "linear")
 FEWEST_WINDOWS_TO_CORRECT = 150
 """With fewer, what trees and networks gain in validation is chance."""
 GAIN_FOR_SECOND_NETWORK = 0.03
-"""Where one network finds less than this to add to `linear`, another seldom finds more."""
+"""Where one network finds less than this to add to `linear`, or less than the trees, another seldom finds more."""
 
 
 def choose(spec: Spec, table: Table, end: int) -> tuple[Predictor, dict[str, float], list[str]]:
@@ -75,13 +75,9 @@ def _lookback_options(spec: Spec, layout: Layout, table: Table, end: int) -> lis
     lengths = np.sort((np.minimum(last, end) - first + 1).clip(min=0))
     if (fixed := spec.fixed_lookback(table)) is None:
         # The length of the series that the middle row belongs to.
-        return lookbacks.candidates(
-            layout, int(lengths[np.searchsorted(lengths.cumsum(), lengths.sum() / 2)])
-        )
+        return lookbacks.candidates(layout, int(lengths[np.searchsorted(lengths.cumsum(), lengths.sum() / 2)]))
     if fixed >= lengths[-1]:
-        raise InputError(
-            f"A lookback of {fixed:,} needs more than the {lengths[-1]:,} steps there are to learn from."
-        )
+        raise InputError(f"A lookback of {fixed:,} needs more than the {lengths[-1]:,} steps there are to learn from.")
     return [fixed]
 
 
@@ -94,9 +90,7 @@ def _with_room_for_season(layout: Layout, spec: Spec) -> Layout:
     return replace(layout, lookback=max(layout.lookback, layout.seasons[needed - 1]))
 
 
-def _study(
-    spec: Spec, table: Table, end: int, layout: Layout, scaling: Scaling, validation_share: float
-) -> Study:
+def _study(spec: Spec, table: Table, end: int, layout: Layout, scaling: Scaling, validation_share: float) -> Study:
     first, last = reading_span(table, layout.targets)
     panel = Panel.of(table, layout, first, np.minimum(last, end))
     scaling.learn(panel, layout)
@@ -114,7 +108,8 @@ def _is_worth_trying(name: str, members: dict[str, Member], study: Study, spec: 
     if MEMBERS[name][0].corrects_linear and len(study.split.train) < FEWEST_WINDOWS_TO_CORRECT:
         return False
     if name == "transformer" and not any(key.startswith("transformer.") for key in spec.settings):
-        return members["seq2seq"].choices["gain"] > GAIN_FOR_SECOND_NETWORK
+        by_trees = members["trees"].choices["gain"]
+        return members["seq2seq"].choices["gain"] > max(GAIN_FOR_SECOND_NETWORK, by_trees)
     return True
 
 
@@ -135,17 +130,13 @@ def _blend_and_calibrate(
         study.validation, lambda window: torch.stack([*predictor.forecasts(window, quick).values()], 1)
     )
     forecasts, labels = dict(zip(quick, stacked.unbind(1), strict=True)), study.validation_labels
-    unsound = [
-        name for name in quick if _diverged(predictor.members[name]) or not forecasts[name].isfinite().all()
-    ]
+    unsound = [name for name in quick if _diverged(predictor.members[name]) or not forecasts[name].isfinite().all()]
     sound = {name: forecasts[name] for name in names if name in quick and name not in unsound}
     predictor.weights = dict.fromkeys(names, 0.0)
     predictor.weights |= (
         blend_weights(sound, labels, SIMPLE, study.seed) if blends else {next(iter(sound), "linear"): 1.0}
     )
-    notices = [
-        f"Training {name} diverged, so {' and '.join(predictor.in_use)} stand in for it." for name in unsound
-    ]
+    notices = [f"Training {name} diverged, so {' and '.join(predictor.in_use)} stand in for it." for name in unsound]
     errors = {name: study.error(forecast) for name, forecast in forecasts.items() if name not in unsound}
 
     cutoffs, blended = study.validation, predictor.blend(forecasts)
@@ -156,10 +147,8 @@ def _blend_and_calibrate(
     return errors, notices
 
 
-def _add_pretrained(
-    predictor: Predictor, study: Study, blended: Tensor, alone: bool
-) -> tuple[Tensor, Tensor, Tensor]:
-    """Weigh the slow member against the blend on a few cutoffs. Returns the cutoffs, labels and forecast for the bands."""
+def _add_pretrained(predictor: Predictor, study: Study, blended: Tensor, alone: bool) -> tuple[Tensor, Tensor, Tensor]:
+    """Weigh the slow member against the blend on a few cutoffs. Returns the bands' cutoffs, labels and forecast."""
     member = predictor.members["pretrained"]
     most = max(member.settings.validation_cutoffs // max(1, len(study.layout.targets) // 3), 4)
     few = spread_evenly(np.arange(len(study.validation)), most, study.seed)

@@ -28,9 +28,7 @@ def find_season(values: NDArray[np.float64]) -> tuple[int, ...]:
     if np.isfinite(changes).sum() < 12:
         return ()
     changes = np.nan_to_num(changes - np.nanmean(changes))
-    covariance = np.fft.irfft(np.abs(np.fft.rfft(changes, 2 * len(changes))) ** 2)[
-        : min(len(changes) // 3, LONGEST)
-    ]
+    covariance = np.fft.irfft(np.abs(np.fft.rfft(changes, 2 * len(changes))) ** 2)[: min(len(changes) // 3, LONGEST)]
     inner = covariance[2:-1]
     floor = max(covariance[0] * max(0.15, 4 / np.sqrt(len(changes))), 0.8 * inner.max(initial=0))
     peaks = np.flatnonzero((inner > covariance[1:-2]) & (inner > covariance[3:]) & (inner > floor))

@@ -50,14 +50,10 @@ class Truth:
                 "mae": _mean(pooled, self.measured),
                 "rmse": _mean(pooled**2, self.measured, power=0.5),
                 "mase": _mean(error / self.usual_change, self.measured & (self.usual_change > 0)),
-                "smape": _mean(
-                    np.nan_to_num(200 * error / (np.abs(forecast) + np.abs(actual))), self.measured
-                ),
+                "smape": _mean(np.nan_to_num(200 * error / (np.abs(forecast) + np.abs(actual))), self.measured),
                 "mape": _mean(100 * error / np.abs(actual), self.measured & (actual != 0)),
                 "mape_zeros": int((actual == 0).sum()),
-                "direction": _mean(called == np.sign(actual - self.last), moved)
-                if called[moved].any()
-                else None,
+                "direction": _mean(called == np.sign(actual - self.last), moved) if called[moved].any() else None,
                 "always_up": _mean(actual > self.last, moved),
             }
         if self.capacity:
@@ -107,6 +103,4 @@ def _variance_of_sum(values: Floats, groups: Integers) -> tuple[float, int]:
 
 
 def _mean(values: NDArray[np.generic], where: NDArray[np.bool_], power: float = 1) -> float | None:
-    return (
-        float(np.mean(values.astype(np.float64, copy=False), where=where) ** power) if where.any() else None
-    )
+    return float(np.mean(values.astype(np.float64, copy=False), where=where) ** power) if where.any() else None

@@ -124,9 +124,7 @@ def _rows_between(table: Table, first: Integers, last: Integers) -> tuple[Intege
 def _numbers(column: pl.Series, categories: list[str] | None) -> NDArray[np.float64]:
     if categories is not None:
         # An empty cell often means "none", so it counts with the rare values and is not filled in.
-        column = column.cast(pl.String).replace_strict(
-            categories, range(len(categories)), default=len(categories)
-        )
+        column = column.cast(pl.String).replace_strict(categories, range(len(categories)), default=len(categories))
     return column.to_numpy()
 
 

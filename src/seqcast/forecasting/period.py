@@ -30,18 +30,12 @@ class Period:
     """With `series`, one entry for each test forecast, by series and then time."""
 
     @classmethod
-    def of(
-        cls, table: Table, layout: Layout, start: When | None, end: When | None, stride: int | str | None
-    ) -> Self:
+    def of(cls, table: Table, layout: Layout, start: When | None, end: When | None, stride: int | str | None) -> Self:
         timeline, horizon = table.timeline, layout.horizon
         first, last = reading_span(table, layout.targets)
         begins, ends = int(first[last >= first].min()), int(last[last >= first].max())
         stop = ends if end is None else min(ends, timeline.last_at_or_before(end))
-        go = (
-            stop + 1 - max((stop - begins + 1) // 10, horizon)
-            if start is None
-            else timeline.first_at_or_after(start)
-        )
+        go = stop + 1 - max((stop - begins + 1) // 10, horizon) if start is None else timeline.first_at_or_after(start)
         every = horizon if stride is None else timeline.steps(stride)
         checked("stride", every, Annotated[int, Between(1, 10**9)])
         if go + horizon - 1 > stop or stop < begins or (start is not None and go <= begins):
@@ -85,25 +79,19 @@ class Period:
         def repeat(season: int) -> Floats:
             source = carried[:, (rows[:, None] + layout.like_steps(season).numpy()).clip(min=0)]
             own = source >= panel.starts[self.series, None]
-            return np.where(own, np.take_along_axis(values[:, None], source, axis=2), np.nan).transpose(
-                1, 0, 2
-            )
+            return np.where(own, np.take_along_axis(values[:, None], source, axis=2), np.nan).transpose(1, 0, 2)
 
         last = repeat(1)
         baselines = {"last_value": last}
         for name, season in zip(("last_season", "last_week"), layout.seasons, strict=False):
             baselines[name] = np.where(np.isnan(earlier := repeat(season)), last, earlier)
 
-        before = panel.values.masked_fill(
-            torch.from_numpy(panel.positions_of(every_row) >= self.start), torch.nan
-        )
+        before = panel.values.masked_fill(torch.from_numpy(panel.positions_of(every_row) >= self.start), torch.nan)
         spread = _spread(panel, before)
         # A series with no spread before the test is measured by its whole spread, and a constant one in its unit.
         spread = torch.where(spread > 0, spread, _spread(panel, panel.values))
         spread = torch.where(spread > 0, spread, 1.0)
-        by_window = (
-            part.numpy()[self.series, :, None] for part in (spread, panel.mean_change(before, layout.season))
-        )
+        by_window = (part.numpy()[self.series, :, None] for part in (spread, panel.mean_change(before, layout.season)))
         is_pooled = len(layout.targets) > 1 or len(panel.starts) > 1
         return Truth(actual, last[..., :1], next(by_window), next(by_window), is_pooled, capacity), baselines
 

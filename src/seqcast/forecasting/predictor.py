@@ -53,9 +53,7 @@ class Units(NamedTuple):
 
 
 class Predictor(nn.Module):
-    def __init__(
-        self, layout: Layout, scaling: Scaling, members: dict[str, Member], capacity: float | None
-    ) -> None:
+    def __init__(self, layout: Layout, scaling: Scaling, members: dict[str, Member], capacity: float | None) -> None:
         super().__init__()
         self.layout, self.scaling, self.capacity = layout, scaling, capacity
         self.members, self.bands = members, Bands(layout)
@@ -124,9 +122,7 @@ class Predictor(nn.Module):
                 kind, defaults = MEMBERS[name]
                 members[name] = kind(layout, configure(defaults, saved["settings"]))
                 members[name].choices = saved["choices"]
-        predictor = cls(
-            layout, Scaling(layout, len(arrays["scaling.center"]) - 1), members, state["capacity"]
-        )
+        predictor = cls(layout, Scaling(layout, len(arrays["scaling.center"]) - 1), members, state["capacity"])
         predictor.weights = state["weights"]
         tensors = {name: torch.from_numpy(np.array(array)) for name, array in arrays.items()}
         for name, buffer in predictor.named_buffers():

@@ -57,9 +57,7 @@ class Spec:
     def resolve_settings(self) -> tuple[DataSettings, dict[str, Any]]:
         """The settings of the data split, and of each member."""
         shared = {
-            key: value
-            for key, value in self.settings.items()
-            if key.rpartition(".")[2] in flatten(DataSettings())
+            key: value for key, value in self.settings.items() if key.rpartition(".")[2] in flatten(DataSettings())
         }
         data = configure(DataSettings(), {key.rpartition(".")[2]: value for key, value in shared.items()})
         own = {key: value for key, value in self.settings.items() if key not in shared}
@@ -67,11 +65,7 @@ class Spec:
         return data, {name: configure(MEMBERS[name][1], changes[name]) for name in changes}
 
     def read(self, source: Source) -> Table:
-        wanted = (
-            None
-            if self.past_all
-            else [*dict.fromkeys(self.target + self.past + self.known + self.options.angle)]
-        )
+        wanted = None if self.past_all else [*dict.fromkeys(self.target + self.past + self.known + self.options.angle)]
         return read_table(source, self.options, wanted)
 
     def outline(self, table: Table) -> Layout:
@@ -104,9 +98,7 @@ class Spec:
         if self.past_all:
             layout = replace(layout, past=layout.past + _other_numbers(table, seen, layout))
         if len(layout.columns) > MOST_COLUMNS:
-            raise InputError(
-                f"{len(layout.columns):,} columns are past the limit of {MOST_COLUMNS}. Name fewer."
-            )
+            raise InputError(f"{len(layout.columns):,} columns are past the limit of {MOST_COLUMNS}. Name fewer.")
         first, last = reading_span(table, layout.targets)
         lengths = np.minimum(last, end) - first + 1
         _check_enough_steps(longest := int(lengths.max()), layout)
@@ -142,15 +134,11 @@ def _check_target(name: str, table: Table, known: tuple[str, ...], angles: tuple
     if table.reading.columns[name] != "number" or table.frame[name].null_count() == len(table.frame):
         example = table.frame[name].drop_nulls().head(1).to_list()
         found = f"text such as {example[0]!r}" if example else "nothing"
-        raise InputError(
-            f"{name!r} holds {found}, and no numbers to forecast. `seqcast inspect` lists the columns."
-        )
+        raise InputError(f"{name!r} holds {found}, and no numbers to forecast. `seqcast inspect` lists the columns.")
     if name in known:
         raise InputError(f"{name!r} is a target, so its future cannot be --known. Drop one of the two.")
     if name in angles:
-        raise InputError(
-            f"{name!r} is an angle, which can be an input but no target. Forecast its two components."
-        )
+        raise InputError(f"{name!r} is an angle, which can be an input but no target. Forecast its two components.")
 
 
 def _check_enough_steps(steps: int, layout: Layout) -> None:
@@ -172,7 +160,5 @@ def _other_numbers(table: Table, seen: pl.DataFrame, layout: Layout) -> tuple[st
 
 
 def _commonest(column: pl.Series) -> list[str]:
-    counts = (
-        column.drop_nulls().rename("value").value_counts().sort("count", "value", descending=[True, False])
-    )
+    counts = column.drop_nulls().rename("value").value_counts().sort("count", "value", descending=[True, False])
     return counts["value"].head(MOST_CATEGORIES).to_list() or [""]

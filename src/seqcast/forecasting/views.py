@@ -21,9 +21,7 @@ def networks(predictor: Predictor) -> dict[str, Network]:
 def pick_network(predictor: Predictor, member: str | None) -> str:
     names = list(networks(predictor))
     if not names:
-        raise InputError(
-            "This model has no network to look into. Fit auto, lstm, attention, seq2seq or transformer."
-        )
+        raise InputError("This model has no network to look into. Fit auto, lstm, attention, seq2seq or transformer.")
     if member is not None and member not in names:
         raise unknown_name("network", member, names)
     return member or names[0]
@@ -41,9 +39,7 @@ def summary(predictor: Predictor, name: str) -> probe.Summary:
     return probe.summarize(networks(predictor)[name].net, _runner(predictor, name, [blank]))
 
 
-def activations(
-    predictor: Predictor, name: str, windows: Iterable[RawWindows], layer: str
-) -> NDArray[np.float32]:
+def activations(predictor: Predictor, name: str, windows: Iterable[RawWindows], layer: str) -> NDArray[np.float32]:
     return probe.activations(networks(predictor)[name].net, _runner(predictor, name, windows), layer).numpy()
 
 

@@ -50,12 +50,7 @@ class Window:
 
     def seasons_ago(self, season: int, back: int = 1) -> Tensor:
         """(horizon): for each forecast step, the index in the lookback of the latest like step, or an earlier one."""
-        return (
-            self.layout.lookback
-            - 1
-            - (back - 1) * season
-            + self.layout.like_steps(season).to(self.target.device)
-        )
+        return self.layout.lookback - 1 - (back - 1) * season + self.layout.like_steps(season).to(self.target.device)
 
 
 def fill(values: Tensor) -> Tensor:

@@ -15,9 +15,7 @@ PLACES = {name: (f"{name}_lat", f"{name}_lng") for name in ("pickup", "arrival",
 """Where the rider reported the pick-up and the arrival, and where the shop and the customer are."""
 
 
-def courier_orders(
-    orders: int = 600, seed: int = 0, fraud: float = 0.15, unlabelled: float = 0.1
-) -> pl.DataFrame:
+def courier_orders(orders: int = 600, seed: int = 0, fraud: float = 0.15, unlabelled: float = 0.1) -> pl.DataFrame:
     """One row a GPS point. Each rider goes to a shop, waits, and rides on along a grid of streets.
 
     A `fraud` either reports the delivery well short of the customer, or fakes a track that is too smooth.
@@ -28,9 +26,7 @@ def courier_orders(
     shop = random.normal(0, 3000, (orders, 2))
     customer = shop + _offsets(random, orders, 600, 2500)
     # Some honest riders hand over at a gate, and so stop short too.
-    short = np.where(
-        is_fraud & ~is_faked, random.uniform(120, 900, orders), random.lognormal(3.3, 0.8, orders)
-    )
+    short = np.where(is_fraud & ~is_faked, random.uniform(120, 900, orders), random.lognormal(3.3, 0.8, orders))
     arrival = customer + _offsets(random, orders, 1, 1) * short[:, None]
     start = shop + _offsets(random, orders, 200, 1200)
     rider = random.integers(max(orders // 15, 5), size=orders)
@@ -40,9 +36,7 @@ def courier_orders(
     legs[:, [2, 5]] = random.uniform(40, 200, (orders, 2))
     reached = np.pad(legs.cumsum(axis=1), ((0, 0), (1, 0)))
     began = random.integers(28, size=orders) * 86_400 + random.integers(10 * 3600, 21 * 3600, orders)
-    label = pl.Series(np.where(is_fraud, "fraud", "ok")).set(
-        pl.Series(random.random(orders) < unlabelled), None
-    )
+    label = pl.Series(np.where(is_fraud, "fraud", "ok")).set(pl.Series(random.random(orders) < unlabelled), None)
     reported = (spot + random.normal(0, 15, spot.shape) for spot in (shop, arrival))
     facts = pl.DataFrame(
         {
@@ -58,9 +52,9 @@ def courier_orders(
         }
     )
     order, points = _points(random, route, reached, began, is_faked, rider)
-    return pl.DataFrame(
-        {"order_id": 100_001 + order, "rider": facts["rider"].gather(order), **points}
-    ).hstack(facts.drop("rider")[order])
+    return pl.DataFrame({"order_id": 100_001 + order, "rider": facts["rider"].gather(order), **points}).hstack(
+        facts.drop("rider")[order]
+    )
 
 
 def _points(

@@ -35,10 +35,7 @@ class Summary:
         """A header, the layers and the total, as text."""
         return [
             ("layer", "kind", "output", "parameters"),
-            *(
-                (one.name, one.kind, " × ".join(map(str, one.shape)), f"{one.parameters:,}")
-                for one in self.layers
-            ),
+            *((one.name, one.kind, " × ".join(map(str, one.shape)), f"{one.parameters:,}") for one in self.layers),
             ("total", "", "", f"{self.parameters:,}"),
         ]
 
@@ -75,9 +72,7 @@ def activations(net: nn.Module, run: Callable[[], object], layer: str) -> Tensor
 def attention(net: nn.Module, run: Callable[[], object]) -> Tensor:
     """Weights (sample, query, patch) that sum to one over the patches."""
     if ATTENTION_LAYER not in dict(net.named_modules()):
-        raise InputError(
-            "This network has no attention layer. Fit the attention or transformer model to see one."
-        )
+        raise InputError("This network has no attention layer. Fit the attention or transformer model to see one.")
     return activations(net, run, ATTENTION_LAYER)
 
 

@@ -29,9 +29,7 @@ class EncoderDecoder(nn.Module):
         )
         activation = ACTIVATIONS[settings.activation]
         self.input_dropout = nn.Dropout(settings.input_dropout)
-        self.encoder = (
-            LstmStack(inputs, settings.layers) if kind == "lstm" else TransformerStack(inputs, settings)
-        )
+        self.encoder = LstmStack(inputs, settings.layers) if kind == "lstm" else TransformerStack(inputs, settings)
         self.cue = nn.Sequential(nn.Linear(cues + width, dense), activation(), nn.Linear(dense, width))
         self.decoder = LstmStack(width, [width]) if kind == "lstm" else TransformerStack(width, settings)
         self.attention = LuongAttention(width, width)

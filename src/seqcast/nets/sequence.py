@@ -18,25 +18,19 @@ class SequenceNet(nn.Module):
     attend to all the others. The context joins what was read out.
     """
 
-    def __init__(
-        self, kind: Kind, features: int, outputs: int, settings: NetSettings, context: int = 0
-    ) -> None:
+    def __init__(self, kind: Kind, features: int, outputs: int, settings: NetSettings, context: int = 0) -> None:
         super().__init__()
         self.kind, self.patch = kind, settings.patch or 1
         inputs, width = features * self.patch, settings.layers[-1]
         self.input_dropout = nn.Dropout(settings.input_dropout)
         self.encoder = (
-            TransformerStack(inputs, settings)
-            if kind == "transformer"
-            else LstmStack(inputs, settings.layers)
+            TransformerStack(inputs, settings) if kind == "transformer" else LstmStack(inputs, settings.layers)
         )
         self.attention = None if kind == "lstm" else LuongAttention(width, settings.dense or width)
         width = width if kind == "lstm" else settings.dense or width
         self.dense = None
         if settings.dense and (kind == "lstm" or context):
-            self.dense = nn.Sequential(
-                nn.Linear(width + context, settings.dense), ACTIVATIONS[settings.activation]()
-            )
+            self.dense = nn.Sequential(nn.Linear(width + context, settings.dense), ACTIVATIONS[settings.activation]())
         self.dropout = nn.Dropout(settings.dropout)
         self.output = nn.Linear(settings.dense or width + context, outputs)
 

@@ -26,9 +26,7 @@ def error_by_step(result: Backtest) -> Figure:
     scale, unit = words.time_unit(result.table.timeline, layout.ahead)
     ahead = (errors["step"].to_numpy() + layout.gap) * scale
     traces = [
-        style.line(
-            words.spaced(name), ahead, errors[name].to_numpy(), color, dash, 3 if color == BLUE else 1.5
-        )
+        style.line(words.spaced(name), ahead, errors[name].to_numpy(), color, dash, 3 if color == BLUE else 1.5)
         for name, color, dash in zip(names, style.PALETTE, style.DASHES, strict=False)
     ]
     return style.figure(

@@ -141,9 +141,7 @@ def _opening(result: Backtest, tested: Forecasts) -> Opening:
             Tile(words.number(result.scores[verdict.baseline]["mae"]), "mean error of the baseline"),
         ]
     tiles = [
-        Tile(
-            f"{abs(verdict.skill):.1%}", f"{'less' if verdict.skill >= 0 else 'more'} error than the baseline"
-        ),
+        Tile(f"{abs(verdict.skill):.1%}", f"{'less' if verdict.skill >= 0 else 'more'} error than the baseline"),
         *errors,
         Tile(words.formatted(ours["coverage_80"], ".0%"), "fell within the 80% range"),
     ]
@@ -155,9 +153,7 @@ def _coming(lines: Lines, picker: Picker, is_empty: bool, notices: Sequence[str]
         reasons = [notice for notice in notices if notice.startswith("There is no coming forecast")]
         return Section("What comes next", [*map(Note, reasons), *picker.omissions()])
     ahead = words.duration(lines.table.timeline, lines.layout.ahead)
-    text = Text(
-        f"The readings up to the cutoff, where the data ends, and the forecast up to {ahead} later. {RANGES}"
-    )
+    text = Text(f"The readings up to the cutoff, where the data ends, and the forecast up to {ahead} later. {RANGES}")
     return Section("What comes next", [text, SeriesChart("forecast"), *picker.omissions()])
 
 
@@ -205,9 +201,7 @@ def _series(result: Backtest, lines: Lines) -> Section:
 
 def _scores(result: Backtest, lines: Lines) -> Section:
     scores, ours = result.scores, result.scores[result.name]
-    order = sorted(
-        scores, key=lambda name: (name != result.name, name in result.baselines, scores[name]["mae"])
-    )
+    order = sorted(scores, key=lambda name: (name != result.name, name in result.baselines, scores[name]["mae"]))
     roles = {name: ("baseline: " if name in result.baselines else "") + _role(name, lines) for name in order}
     notes = [
         "MAE is the mean error, and RMSE counts large errors more. MASE is the error as a multiple of the "
@@ -231,11 +225,7 @@ def _scores(result: Backtest, lines: Lines) -> Section:
 def _errors(result: Backtest, lines: Lines) -> Section:
     held = result.scores[result.name]["coverage_80"] or 0
     judgement = (
-        "too narrow, so allow for more"
-        if held < 0.72
-        else "wider than needed"
-        if held > 0.88
-        else "about right"
+        "too narrow, so allow for more" if held < 0.72 else "wider than needed" if held > 0.88 else "about right"
     )
     charts = [
         Chart(

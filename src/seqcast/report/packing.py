@@ -39,9 +39,7 @@ class Packer:
         if values.dtype.kind == "M":
             kind, values = "t", values.astype("datetime64[ms]").astype("<f8")
         else:
-            low, high = (
-                extreme.reduce(values, initial=np.nan, dtype=float) for extreme in (np.fmin, np.fmax)
-            )
+            low, high = (extreme.reduce(values, initial=np.nan, dtype=float) for extreme in (np.fmin, np.fmax))
             size = max(-low, high)
             is_fine = high - low < SINGLE_PRECISION_SPREAD * size or size > 2**24 or size < 1e-30
             kind, values = ("d", values.astype("<f8")) if is_fine else ("f", values.astype("<f4"))

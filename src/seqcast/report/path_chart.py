@@ -56,9 +56,7 @@ def path(drawing: Drawing, by_attention: bool) -> Figure:
 
 
 def _shading(drawing: Drawing, by_attention: bool) -> Trace:
-    shade = (
-        (drawing.path["attention"] if by_attention else 3.6 * drawing.path["speed"]).fill_null(0).to_numpy()
-    )
+    shade = (drawing.path["attention"] if by_attention else 3.6 * drawing.path["speed"]).fill_null(0).to_numpy()
     # One wild speed from a jump would wash out all the others.
     top = float(shade.max() if by_attention else np.quantile(shade, 0.95)) or 1
     spec, suffix = (".1~%", "") if by_attention else (",.3~r", " km/h")

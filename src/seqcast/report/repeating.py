@@ -14,20 +14,13 @@ def changed(settings: Any) -> dict[str, Any]:
         if field.name == "options":
             found |= changed(value)
         elif str(value) != str(default):
-            found[field.name] = (
-                (value[0] if len(value) == 1 else [*value]) if isinstance(value, tuple) else value
-            )
+            found[field.name] = (value[0] if len(value) == 1 else [*value]) if isinstance(value, tuple) else value
     return found
 
 
-def python_call(
-    kind: str, asked: Mapping[str, Any], function: str, path: str | None, test: Mapping[str, Any]
-) -> str:
+def python_call(kind: str, asked: Mapping[str, Any], function: str, path: str | None, test: Mapping[str, Any]) -> str:
     def keywords(given: Mapping[str, Any]) -> list[str]:
         return [f"{name}={value!r}" for name, value in given.items() if value is not None]
 
     arguments = ["model", repr(path) if path else "table", *keywords(test)]
-    return (
-        f"model = seqcast.{kind}({', '.join(keywords(asked))})\n"
-        f"result = seqcast.{function}({', '.join(arguments)})"
-    )
+    return f"model = seqcast.{kind}({', '.join(keywords(asked))})\nresult = seqcast.{function}({', '.join(arguments)})"

@@ -81,11 +81,7 @@ def training(histories: Mapping[str, History], summaries: Mapping[str, Summary])
 
 def data(facts: dict[str, str], repairs: Sequence[str], notices: Sequence[str]) -> Section:
     blocks: list[Block] = [Facts({name.capitalize(): fact for name, fact in facts.items()})]
-    blocks += (
-        [Text("These repairs were made:"), Bullets(repairs)]
-        if repairs
-        else [Text("The data needed no repairs.")]
-    )
+    blocks += [Text("These repairs were made:"), Bullets(repairs)] if repairs else [Text("The data needed no repairs.")]
     if notices:
         blocks += [Text("Also worth knowing:"), Bullets(notices)]
     return Section("The data and the model", blocks)

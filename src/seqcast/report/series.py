@@ -36,12 +36,8 @@ class Lines:
 
     def name(self, line: int) -> str:
         series, target = divmod(line, len(self.layout.targets))
-        ids = (
-            ["(empty)" if one is None else str(one) for one in self.ids.row(series)] if self.ids.width else []
-        )
-        return " · ".join(
-            ids if ids and len(self.layout.targets) == 1 else [*ids, self.layout.targets[target]]
-        )
+        ids = ["(empty)" if one is None else str(one) for one in self.ids.row(series)] if self.ids.width else []
+        return " · ".join(ids if ids and len(self.layout.targets) == 1 else [*ids, self.layout.targets[target]])
 
     def target(self, line: int) -> str:
         return self.layout.targets[line % len(self.layout.targets)]

@@ -20,9 +20,7 @@ FIRST_VIEW = 360
 def one_forecast(forecasts: Forecasts, line: int, window: int, is_test: bool = False) -> Figure:
     lines, layout = forecasts.lines, forecasts.lines.layout
     cutoff, values = int(forecasts.cutoffs[window]), forecasts.values(line, window)
-    history = min(
-        max((2 if is_test else 4) * layout.horizon, 2 * min(layout.season, 48), 30), LONGEST_HISTORY
-    )
+    history = min(max((2 if is_test else 4) * layout.horizon, 2 * min(layout.season, 48), 30), LONGEST_HISTORY)
     measured = lines.readings(line, cutoff - history + 1, cutoff + layout.ahead * is_test)
     times = lines.times(cutoff + layout.gap + 1, cutoff + layout.ahead)
     bands = [trace for level in FILLS for trace in _band(level, times, values)]

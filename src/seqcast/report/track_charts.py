@@ -65,9 +65,7 @@ def precision_recall(result: Evaluation) -> Figure:
 
 
 def calibration(result: Evaluation) -> Figure:
-    promised, actual, tracks = (
-        result.calibration[name].to_numpy() for name in ("promised", "actual", "tracks")
-    )
+    promised, actual, tracks = (result.calibration[name].to_numpy() for name in ("promised", "actual", "tracks"))
     dots = {
         "type": "scatter",
         "mode": "markers",

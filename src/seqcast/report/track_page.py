@@ -88,9 +88,7 @@ def _opening(result: Evaluation) -> Opening:
         Tile(words.formatted(majority["accuracy"], ".1%"), "would, by always guessing the commonest class"),
     ]
     if result.positive is None:
-        tiles.append(
-            Tile(words.formatted(ours["macro_f1"], ".2f"), "macro F1, in which all classes count alike")
-        )
+        tiles.append(Tile(words.formatted(ours["macro_f1"], ".2f"), "macro F1, in which all classes count alike"))
     else:
         tiles[:0] = [
             Tile(words.formatted(ours["recall"], ".0%"), f"of “{result.positive}” tracks were caught"),
@@ -105,9 +103,7 @@ def _answers(result: Evaluation) -> Section:
         f"It got {right:,} of {result.counts['test']:,} test tracks right. They lie on the diagonal of this "
         "confusion matrix, and every other cell counts one kind of mistake."
     )
-    chart = Chart(
-        "confusion", track_charts.confusion(result), caption="Darker means more of that row's tracks."
-    )
+    chart = Chart("confusion", track_charts.confusion(result), caption="Darker means more of that row's tracks.")
     return Section("Right and wrong answers", [Text(text), chart])
 
 
@@ -205,6 +201,4 @@ def _python_call(result: Evaluation) -> str:
     roles = {"id" if name == "ids" else name: one for name, one in repeating.changed(model.roles).items()}
     own = {name: getattr(model, name) for name in ("positive", "threshold", "model", "seed")}
     asked = roles | own | {"settings": model.settings or None} | repeating.changed(model.options)
-    return repeating.python_call(
-        "TrackClassifier", asked, "evaluate", None, {"test_start": result.test_start}
-    )
+    return repeating.python_call("TrackClassifier", asked, "evaluate", None, {"test_start": result.test_start})

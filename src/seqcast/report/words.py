@@ -59,9 +59,7 @@ def time_unit(timeline: Timeline, steps: int) -> tuple[float, str]:
         return spacing.step / HOUR, f"{kind} hour"
     if spacing.step % WEEK == 0:
         return spacing.step / WEEK, "week"
-    fitting = (
-        name for name, size in _UNITS.items() if spacing.step >= size or steps * spacing.step >= 3 * size
-    )
+    fitting = (name for name, size in _UNITS.items() if spacing.step >= size or steps * spacing.step >= 3 * size)
     unit = next(fitting, "millisecond")
     return spacing.step / _UNITS[unit], unit
 

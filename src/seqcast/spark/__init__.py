@@ -19,7 +19,5 @@ __all__ = ["fit", "pack", "pack_with_notices", "predict", "predict_with_notices"
 def __getattr__(name: str) -> Any:
     # Imported on first use: a worker must set its threads before Polars loads.
     if name in __all__:
-        return getattr(
-            import_module("seqcast.spark.storage" if name == "save" else "seqcast.spark.api"), name
-        )
+        return getattr(import_module("seqcast.spark.storage" if name == "save" else "seqcast.spark.api"), name)
     raise AttributeError(f"module 'seqcast.spark' has no attribute {name!r}")

@@ -88,9 +88,7 @@ def _optional(frame: DataFrame | None) -> Rows | None:
 
 def _forecaster(model: object, orders: DataFrame | None) -> Forecaster:
     if not isinstance(model, Forecaster):
-        raise InputError(
-            f"A {type(model).__name__} cannot run on Spark. Give a Forecaster or a TrackClassifier."
-        )
+        raise InputError(f"A {type(model).__name__} cannot run on Spark. Give a Forecaster or a TrackClassifier.")
     if orders is not None:
         raise InputError("--orders is for tracks. Give a series' columns in its own table.")
     return model

@@ -47,9 +47,7 @@ class Rows:
     @classmethod
     def of(cls, frame: DataFrame) -> Self:
         if not isinstance(frame, DataFrame):
-            raise InputError(
-                f"A {type(frame).__name__} is not a Spark frame. Open one with spark.table or spark.read."
-            )
+            raise InputError(f"A {type(frame).__name__} is not a Spark frame. Open one with spark.table or spark.read.")
         limits.check_columns(len(frame.columns))
         return cls(numbered(frame), Header(tuple(clean_names(frame.columns)), _zone(frame)))
 
@@ -69,9 +67,7 @@ class Rows:
     def key(self) -> Column:
         """A number that all the rows of a track or series share, padding or no padding."""
         ids = [
-            functions.btrim(self[name], functions.lit(_PADDING))
-            if self._holds(name, StringType)
-            else self[name]
+            functions.btrim(self[name], functions.lit(_PADDING)) if self._holds(name, StringType) else self[name]
             for name in self.ids
         ]
         return functions.xxhash64(*ids or [functions.lit(0)])
@@ -116,15 +112,11 @@ class Rows:
         for ours, theirs in zip(self.ids, other.ids, strict=True):
             left, right = self[ours], other[theirs]
             if self.schema[ours] != orders.schema[theirs] or self._holds(ours, StringType):
-                left, right = (
-                    functions.btrim(id.cast("string"), functions.lit(_PADDING)) for id in (left, right)
-                )
+                left, right = (functions.btrim(id.cast("string"), functions.lit(_PADDING)) for id in (left, right))
             matches.append(left == right)
         added, taken = [name for name in other.names if name not in other.ids], {*self.names, *other.names}
         names = (*self.names, *(free_name(name, taken) if self.has([name]) else name for name in added))
-        frame = self.frame.join(other.frame, matches, "left").select(
-            *self.frame.columns, *(other[n] for n in added)
-        )
+        frame = self.frame.join(other.frame, matches, "left").select(*self.frame.columns, *(other[n] for n in added))
         return replace(
             self,
             frame=numbered(frame),
@@ -169,6 +161,5 @@ def _zone(frame: DataFrame) -> str:
         return zoneinfo.ZoneInfo(name).key
     except zoneinfo.ZoneInfoNotFoundError:
         raise InputError(
-            f"Cannot use the time zone {name!r}. "
-            "Set spark.sql.session.timeZone to a name such as Asia/Kolkata."
+            f"Cannot use the time zone {name!r}. Set spark.sql.session.timeZone to a name such as Asia/Kolkata."
         ) from None

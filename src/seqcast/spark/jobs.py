@@ -86,9 +86,7 @@ class _Work:
                 notices.add(said)
                 typed = result.select(
                     column.cast(kind, strict=False).alias(name)
-                    for column, kind, name in zip(
-                        result, self.schema.dtypes(), self.arrow_schema.names, strict=True
-                    )
+                    for column, kind, name in zip(result, self.schema.dtypes(), self.arrow_schema.names, strict=True)
                 )
                 yield from typed.to_arrow().cast(self.arrow_schema).to_batches()
 

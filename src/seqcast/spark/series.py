@@ -56,9 +56,7 @@ def fit(forecaster: Forecaster, rows: Rows, most: int) -> None:
         rows = _needed(rows, *time.columns, *spec.target, *spec.past, *spec.known, *spec.options.angle)
     sizes = rows.frame.groupBy(rows.key.alias(KEY)).agg(functions.count("*").alias(SIZE)).persist()
     try:
-        count, total, longest = sizes.agg(
-            functions.count("*"), functions.sum(SIZE), functions.max(SIZE)
-        ).collect()[0]
+        count, total, longest = sizes.agg(functions.count("*"), functions.sum(SIZE), functions.max(SIZE)).collect()[0]
         newest = longest if total <= most else min(longest, most // min(count, FEWEST_SERIES))
         cut = sizes.select(
             KEY, functions.least(SIZE, functions.lit(newest)).alias(SIZE), functions.lit("").alias(STRATUM)
@@ -83,9 +81,7 @@ class _Forecast(SentModel):
         forecast, notices = self.model.fitted.forecast(table)
         if ids := id_columns(table, np.arange(len(table.series_starts) - 1)):
             every = pl.DataFrame(ids)
-            forecast = every.join(
-                forecast, every.columns, "left", nulls_equal=True, maintain_order="left_right"
-            )
+            forecast = every.join(forecast, every.columns, "left", nulls_equal=True, maintain_order="left_right")
         return forecast, _unshuffled([*map(str, table.repairs), *notices])
 
 

@@ -55,9 +55,7 @@ def check_target(spark: SparkSession, target: str, overwrite: bool, inputs: Iter
     if is_path(target):
         place = _Place.of(spark, target)
         exists = place.system.exists(place.path)
-        spelled = (
-            str(_Place.of(spark, one).path) if "://" not in one else one for one in inputs if is_path(one)
-        )
+        spelled = (str(_Place.of(spark, one).path) if "://" not in one else one for one in inputs if is_path(one))
         is_input = any(_overlap(str(place.path), one) for one in spelled)
     else:
         table = _table(spark, target)
@@ -68,9 +66,7 @@ def check_target(spark: SparkSession, target: str, overwrite: bool, inputs: Iter
     if exists and not overwrite:
         raise InputError(f"{target} exists already. Choose another --out, or replace it with --overwrite.")
     if exists and is_path(target) and not place.is_result(is_file=_separator(target) is not None):
-        raise InputError(
-            f"{target} is not a result that Spark wrote, so it is not replaced. Choose another --out."
-        )
+        raise InputError(f"{target} is not a result that Spark wrote, so it is not replaced. Choose another --out.")
 
 
 def _save_table(frame: DataFrame, name: str, overwrite: bool, check: Check | None) -> None:
@@ -163,9 +159,7 @@ class _Place:
         if self.system.getFileStatus(self.path).isFile():
             return is_file
         names = (status.getPath().getName() for status in self.system.listStatus(self.path))
-        return not is_file and all(
-            name.startswith(("part-", ".part-", "_SUCCESS", "._SUCCESS")) for name in names
-        )
+        return not is_file and all(name.startswith(("part-", ".part-", "_SUCCESS", "._SUCCESS")) for name in names)
 
 
 def _separator(path: str) -> str | None:
@@ -190,6 +184,4 @@ def _table(spark: SparkSession, name: str) -> str | None:
 
 def _unusable(name: str, error: AnalysisException) -> InputError:
     cause = str(error).strip().splitlines()[0].partition(" SQLSTATE")[0]
-    return InputError(
-        f"Cannot use {name!r}: {cause} A table is named like db.orders, and a path like ./orders."
-    )
+    return InputError(f"Cannot use {name!r}: {cause} A table is named like db.orders, and a path like ./orders.")

@@ -65,17 +65,13 @@ def fit(classifier: TrackClassifier, rows: Rows, orders: Rows | None, most: int,
         chosen = choose(census.filter(census[STRATUM].isin(list(strata))), strata, most, classifier.seed)
         taken: dict[str, int] = dict(map(tuple, chosen.groupBy(STRATUM).count().collect()))
         for name in strata.keys() - taken.keys():
-            raise InputError(
-                f"No track of the class {name!r} fits a sample of {most:,} points. Raise --sample."
-            )
+            raise InputError(f"No track of the class {name!r} fits a sample of {most:,} points. Raise --sample.")
         sample = gathered(rows.among(chosen))
     finally:
         census.unpersist()
     classifier.fit(sample, class_weights={name: strata[name].units / taken[name] for name in strata})
     parts = ", ".join(f"{name} {taken[name]:,} of {strata[name].units:,}" for name in sorted(strata))
-    summary = (
-        f"{sum(taken.values()):,} of {sum(one.units for one in strata.values()):,} labelled tracks ({parts})"
-    )
+    summary = f"{sum(taken.values()):,} of {sum(one.units for one in strata.values()):,} labelled tracks ({parts})"
     classifier.fitted.trained_on["Spark sample"] = summary
     classifier.notices = [
         f"Learnt from {summary}. The sample's limit is {most:,} points.",
@@ -114,9 +110,7 @@ def _find_ids(rows: Rows, options: ReadOptions) -> list[str]:
     if len(candidates) > 1:
         distinct = [functions.approx_count_distinct(rows[name], 0.02) for name in candidates]
         total, *counts = rows.frame.agg(functions.count("*"), *distinct).collect()[0]
-        candidates = [
-            name for name, count in zip(candidates, counts, strict=True) if 0 < count <= 0.9 * total
-        ]
+        candidates = [name for name, count in zip(candidates, counts, strict=True) if 0 < count <= 0.9 * total]
     if not candidates:
         raise InputError(f"Cannot find the column that tells tracks apart. Name it with --id. {rows.listed}")
     return candidates[:1]
@@ -142,8 +136,7 @@ def _classes(census: DataFrame, reading: Reading) -> tuple[dict[str, Stratum], l
     mixed, unused = (strata.pop(name, Stratum(0, 0)).units for name in (_MIXED, _UNUSED))
     if len(strata) > MOST_CLASSES:
         raise InputError(
-            f"The column {reading.label!r} holds over {MOST_CLASSES} classes. "
-            "Merge some, or name another with --label."
+            f"The column {reading.label!r} holds over {MOST_CLASSES} classes. Merge some, or name another with --label."
         )
     if mixed > MOST_MIXED_SHARE * every:
         raise InputError(
@@ -151,9 +144,7 @@ def _classes(census: DataFrame, reading: Reading) -> tuple[dict[str, Stratum], l
             "Name the columns that tell tracks apart with --id."
         )
     if not strata:
-        raise InputError(
-            f"No usable track has a label in {reading.label!r}. Name another column with --label."
-        )
+        raise InputError(f"No usable track has a label in {reading.label!r}. Name another column with --label.")
     spelled = pl.Series(list(strata))
     # Among numbers, a word such as "none" is no class.
     for name in spelled.filter(Classes.of(spelled, str(reading.label)).numbers(spelled) == UNLABELLED):
@@ -193,9 +184,7 @@ class _Count:
         tracks, ordered = gather(standard)
         labels, ids = as_text(tracks.facts["label"]), [f"id:{name}" for name in self.reading.ids]
         folded = labels.replace({name: fold(name) for name in labels.drop_nulls().unique()})
-        stratum = (
-            pl.when(pl.col("labels") > 1).then(pl.lit(_MIXED)).when(pl.Series(tracks.counts > 0)).then(folded)
-        )
+        stratum = pl.when(pl.col("labels") > 1).then(pl.lit(_MIXED)).when(pl.Series(tracks.counts > 0)).then(folded)
         census = tracks.facts.select(*ids, stratum.alias(STRATUM))
         sizes = standard.group_by(ids).len(SIZE)
         return census.join(sizes, ids, nulls_equal=True), [*opened.repairs, *applied, *ordered]

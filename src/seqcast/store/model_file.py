@@ -41,13 +41,9 @@ def write_model(saved: Saved, path: PathLike) -> None:
 def read_model(path: PathLike) -> Saved:
     path = Path(path)
     if not path.is_file():
-        raise InputError(
-            f"There is no model file at {path}. `forecast` and `classify` write one as model.seqcast."
-        )
+        raise InputError(f"There is no model file at {path}. `forecast` and `classify` write one as model.seqcast.")
     if path.stat().st_size > MOST_BYTES:
-        raise InputError(
-            f"{path} is over the limit of {MOST_BYTES >> 30} GB for a model file. Check the path."
-        )
+        raise InputError(f"{path} is over the limit of {MOST_BYTES >> 30} GB for a model file. Check the path.")
     try:
         with safetensors.safe_open(path, framework="numpy") as file:
             header = json.loads(file.metadata()[_HEADER_KEY])

@@ -101,9 +101,7 @@ def find_calendar(seen: Observed, zone: Zone | None, holidays: str | None, step:
     is_regular = True
     if step is None:
         if len(gaps) == 0:
-            raise InputError(
-                "No series has two stamps, so there is no step. Give more rows, or check --time and --id."
-            )
+            raise InputError("No series has two stamps, so there is no step. Give more rows, or check --time and --id.")
         if parts := part_month_spacing(local, gaps):
             return Calendar(parts, zone, holidays=holidays)
         step, is_regular = find_step(gaps, local)
@@ -122,9 +120,7 @@ def find_calendar(seen: Observed, zone: Zone | None, holidays: str | None, step:
     on_utc = on_utc and _share_on(even_spacing(seen.stamps, step.ticks), seen.stamps) >= on_step
     if not is_regular or (step.ticks >= DAY and on_step < 0.8):
         raise uneven(gaps)
-    return Calendar(
-        even_spacing(seen.stamps if on_utc else local, step.ticks), zone, on_utc, holidays=holidays
-    )
+    return Calendar(even_spacing(seen.stamps if on_utc else local, step.ticks), zone, on_utc, holidays=holidays)
 
 
 def _is_unbroken(seen: Observed, step: int) -> bool:
@@ -141,9 +137,7 @@ def count_calendar(seen: Observed) -> Calendar:
 
 def _share_on(spacing: Even | Sessions, ticks: Ints) -> float:
     some = sampled(ticks)
-    slack = (
-        min(lateness(spacing.step), spacing.step * 3 // 10) if spacing.step >= DAY else lateness(spacing.step)
-    )
+    slack = min(lateness(spacing.step), spacing.step * 3 // 10) if spacing.step >= DAY else lateness(spacing.step)
     return float(np.mean(np.abs(spacing.ticks(spacing.locate(some)) - some) <= slack))
 
 

@@ -87,9 +87,7 @@ def type_cells(
     percents = tuple(
         name
         for name, before, after in zip(names, cells.frame.dtypes, frame.dtypes, strict=True)
-        if before == pl.String
-        and after.is_numeric()
-        and cells.frame[name].head(1000).str.contains("[%％]").any()
+        if before == pl.String and after.is_numeric() and cells.frame[name].head(1000).str.contains("[%％]").any()
     )
     return Cells(frame, (*cells.repairs, *missing, *dropped), cells.origin, percents)
 
@@ -144,9 +142,7 @@ def _load_file(path: Path, options: ReadOptions, keep_text: frozenset[str], usua
     if data.startswith(_WORKBOOK_STARTS):
         from seqcast.tables.workbook import read_workbook
 
-        grid, repairs = read_workbook(
-            data, Origin(path.name, sheet=options.sheet, path=str(path)), usual_sheet
-        )
+        grid, repairs = read_workbook(data, Origin(path.name, sheet=options.sheet, path=str(path)), usual_sheet)
     else:
         from seqcast.tables.delimited import read_delimited
 

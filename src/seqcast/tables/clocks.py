@@ -14,19 +14,14 @@ def parse_clock(text: pl.Series) -> tuple[pl.Series, pl.Series]:
 
     distinct = text.unique()
     # 0930 and 093000 get their colons.
-    spelled = distinct.str.replace(r"^(\d\d)(\d\d)(\d\d)?(\D|$)", "${1}:${2}:${3}${4}").str.replace(
-        r":(\D|$)", "$1"
-    )
+    spelled = distinct.str.replace(r"^(\d\d)(\d\d)(\d\d)?(\D|$)", "${1}:${2}:${3}${4}").str.replace(r":(\D|$)", "$1")
     hour, minute = pl.col("hour").cast(pl.Int64, strict=False), number("minute", "dotted")
     afternoon = pl.coalesce(pl.col("half").str.starts_with("p"), pl.col("before") == "下午")
     hour = pl.when(afternoon.is_null() | (hour > 12)).then(hour).otherwise(hour % 12 + 12 * afternoon)
     fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64, strict=False).fill_null(0)
     ticks = hour * HOUR + minute * MINUTE + number("second") * SECOND + fraction
     offset = pl.col("offset").str.extract_groups(r"^([+-])(\d\d?):?(\d\d)?$").struct
-    size = (
-        offset[1].cast(pl.Int64, strict=False) * HOUR
-        + offset[2].cast(pl.Int64, strict=False).fill_null(0) * MINUTE
-    )
+    size = offset[1].cast(pl.Int64, strict=False) * HOUR + offset[2].cast(pl.Int64, strict=False).fill_null(0) * MINUTE
     parsed = (
         spelled.str.extract_groups(f"^{CLOCK}$")
         .struct.unnest()

@@ -17,9 +17,7 @@ _FILL_VALUE = 1e30
 _MOST_CODES = 4
 
 
-def find_codes(
-    column: pl.Series, witnesses: list[pl.Series], marks: Marks, known: Range | None
-) -> list[float]:
+def find_codes(column: pl.Series, witnesses: list[pl.Series], marks: Marks, known: Range | None) -> list[float]:
     """The column's extremes that are customary codes and lie far from its real values.
 
     `known` is the range of real values in the file that a model was trained on. Zero is a code only where its

@@ -126,11 +126,7 @@ def _calendar_day(text: str, order: str) -> dt.date | None:
         return None
     numbers, names = re.findall(r"\d+", text), re.findall(r"[a-z]+", text)
     if names:
-        return (
-            _with_month_name(MONTHS[names[0]], numbers, order)
-            if names[1:] == [] and names[0] in MONTHS
-            else None
-        )
+        return _with_month_name(MONTHS[names[0]], numbers, order) if names[1:] == [] and names[0] in MONTHS else None
     match numbers:
         case [digits] if len(digits) in (4, 6, 8):
             year, month, day = digits[:4], digits[4:6] or "1", digits[6:] or "1"

@@ -51,9 +51,7 @@ def read_delimited(data: bytes, origin: Origin, keep_text: frozenset[str]) -> Gr
             "Save it again as CSV, xlsx or Parquet."
         )
     if head.lstrip()[:2] in ('{"', "{\n", "[{", "[\n", "<?", "<!", "<h", "<t"):
-        raise InputError(
-            f"{origin.name} is not a table of rows and columns. Save it as CSV, xlsx or Parquet."
-        )
+        raise InputError(f"{origin.name} is not a table of rows and columns. Save it as CSV, xlsx or Parquet.")
     sample, gap = _choose_separator(head)
     if gap is not None:
         data = _without_alignment(data.decode(errors="replace"), gap).encode()
@@ -137,19 +135,11 @@ def _choose_separator(head: str) -> tuple[_Sample, str | None]:
         if sample.header_fits and most:
             return sample, None
     whole = _split(head, _NO_SEPARATOR)
-    if (
-        whole.header_fits
-        and whole.layout.data_rows >= max(most, 1)
-        and _is_one_name(whole, head, bool(marked))
-    ):
+    if whole.header_fits and whole.layout.data_rows >= max(most, 1) and _is_one_name(whole, head, bool(marked)):
         return whole, None
     aligned = [(_split(_without_alignment(head, gap), "\t"), gap) for gap in _GAPS]
-    aligned = [
-        pair for pair in aligned if pair[0].data_width > 1 and pair[0].layout.data_rows >= max(most, 1)
-    ]
-    if exact := [
-        pair for pair in aligned if pair[0].header_fits and len(_header(pair[0])) == pair[0].data_width
-    ]:
+    aligned = [pair for pair in aligned if pair[0].data_width > 1 and pair[0].layout.data_rows >= max(most, 1)]
+    if exact := [pair for pair in aligned if pair[0].header_fits and len(_header(pair[0])) == pair[0].data_width]:
         return max(exact, key=lambda pair: pair[0].data_width)
     if marked:
         return marked[0], None
@@ -185,9 +175,7 @@ def _read_rows(
     rows = sample.rows[sample.layout.first_data :]
     kept = {find_column(name, names) for name in keep_text}
     text = dict.fromkeys(names, pl.String)
-    typed = {
-        name: pl.Float64 for place, name in enumerate(names) if name not in kept and _is_decimal(rows, place)
-    }
+    typed = {name: pl.Float64 for place, name in enumerate(names) if name not in kept and _is_decimal(rows, place)}
     if sample.separator != ",":
         typed = {} if any("," in cell for row in rows for cell in row[:200] if len(cell) < 30) else typed
     elif b', "' in data[:_SAMPLE_BYTES] and b',"' not in data[:_SAMPLE_BYTES]:
@@ -211,9 +199,7 @@ def _read_rows(
             )
         except pl.exceptions.PolarsError as error:
             problem = str(error).splitlines()[0][:200]
-    raise InputError(
-        f"{origin.name} cannot be split into cells ({problem}). Look for a quote that is never closed."
-    )
+    raise InputError(f"{origin.name} cannot be split into cells ({problem}). Look for a quote that is never closed.")
 
 
 def _is_decimal(rows: list[list[str]], place: int) -> bool:

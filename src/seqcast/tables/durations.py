@@ -92,11 +92,7 @@ def weekday_of(days: Ints) -> Ints:
 
 
 def spell(tick: SupportsInt) -> str:
-    return (
-        str(np.datetime64(int(tick), "us").astype("datetime64[s]"))
-        .replace("T", " ")
-        .removesuffix(" 00:00:00")
-    )
+    return str(np.datetime64(int(tick), "us").astype("datetime64[s]")).replace("T", " ").removesuffix(" 00:00:00")
 
 
 def commonest(values: Ints) -> tuple[int, float]:

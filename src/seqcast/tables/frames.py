@@ -33,9 +33,7 @@ def from_memory(source: object) -> pl.DataFrame:
     if isinstance(source, pl.LazyFrame):
         source = source.collect()
     if not isinstance(source, pl.DataFrame):
-        raise InputError(
-            f"A {type(source).__name__} is not a table. Give a path, or a pandas or Polars DataFrame."
-        )
+        raise InputError(f"A {type(source).__name__} is not a table. Give a path, or a pandas or Polars DataFrame.")
     limits.check_columns(source.width)
     names = clean_names(source.columns)
     return source if names == source.columns else source.rename(dict(zip(source.columns, names, strict=True)))
@@ -45,9 +43,7 @@ def read_parquet(path: Path) -> pl.DataFrame:
     try:
         scan = pl.scan_parquet(path, glob=False)
         cells = len(scan.collect_schema()) * scan.select(pl.len()).collect().item()
-        limits.refuse_above(
-            limits.PARQUET_CELLS, cells, f"cells in {path.name}", "Split it, or use seqcast spark."
-        )
+        limits.refuse_above(limits.PARQUET_CELLS, cells, f"cells in {path.name}", "Split it, or use seqcast spark.")
         return from_memory(scan.collect())
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(
@@ -63,18 +59,12 @@ def _from_pandas(table: Any) -> pl.DataFrame:
     columns = []
     for level, name in enumerate(table.index.names):
         values = table.index.get_level_values(level)
-        is_time = (
-            isinstance(values, pandas.DatetimeIndex | pandas.PeriodIndex) or values.inferred_type == "date"
-        )
+        is_time = isinstance(values, pandas.DatetimeIndex | pandas.PeriodIndex) or values.inferred_type == "date"
         if (name is not None or is_time) and name not in table.columns:
             columns.append((name or "time", values.to_series()))
     columns += table.items()
-    names = clean_names(
-        " ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name, _ in columns
-    )
-    return pl.DataFrame(
-        [_from_series(name, column) for name, (_, column) in zip(names, columns, strict=True)]
-    )
+    names = clean_names(" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name, _ in columns)
+    return pl.DataFrame([_from_series(name, column) for name, (_, column) in zip(names, columns, strict=True)])
 
 
 def _from_series(name: str, column: Any) -> pl.Series:
@@ -86,9 +76,7 @@ def _from_series(name: str, column: Any) -> pl.Series:
         column = column.dt.to_timestamp()
     zone = getattr(column.dtype, "tz", None)
     # Polars has no fixed offsets, and a column of objects may mix numbers with words. Text keeps both.
-    is_mixed = column.dtype == object and pandas.api.types.infer_dtype(column).startswith(
-        ("mixed", "datetime")
-    )
+    is_mixed = column.dtype == object and pandas.api.types.infer_dtype(column).startswith(("mixed", "datetime"))
     if (zone is not None and not hasattr(zone, "key") and str(zone) != "UTC") or (
         is_mixed and not _holds_lists(column)
     ):

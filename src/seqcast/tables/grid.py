@@ -34,15 +34,9 @@ def trim(grid: Grid) -> tuple[pl.DataFrame, list[Repair]]:
     frame = frame.select(frame.columns[:width])
     frame.columns = clean_names(grid.header)
     unnamed = [name for name, cell in zip(frame.columns, grid.header, strict=True) if not _has_letters(cell)]
-    empty = [
-        name for name in unnamed if not frame[name].drop_nulls().cast(pl.String).str.contains(r"\w").any()
-    ]
+    empty = [name for name in unnamed if not frame[name].drop_nulls().cast(pl.String).str.contains(r"\w").any()]
     headers = 0
-    if (
-        key is not None
-        and frame.dtypes[place := grid.layout.key or 0] == pl.String
-        and grid.header[place].strip()
-    ):
+    if key is not None and frame.dtypes[place := grid.layout.key or 0] == pl.String and grid.header[place].strip():
         repeats = frame.to_series(place).eq_missing(grid.header[place])
         if headers := int(repeats.sum()):
             frame = frame.filter(~repeats)

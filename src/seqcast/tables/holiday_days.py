@@ -15,9 +15,7 @@ def is_holiday(code: str, days: Ints) -> Flags:
     """`code` is like CN, US-CA or XSHG, and `days` count from 1970."""
     if days.size == 0:
         return np.zeros(days.shape, dtype=bool)
-    ends = (
-        np.array([days.min(), days.max()], dtype="datetime64[D]").astype("datetime64[Y]").astype(int) + 1970
-    )
+    ends = np.array([days.min(), days.max()], dtype="datetime64[D]").astype("datetime64[Y]").astype(int) + 1970
     years = range(max(ends[0], 1900), min(ends[1], 2100) + 1)
     return np.isin(days, [day for year in years for day in _days_of(code, year)])
 

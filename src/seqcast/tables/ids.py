@@ -45,9 +45,7 @@ def series_numbers(ids: pl.DataFrame) -> Ints:
         return np.zeros(len(ids), dtype=np.int64)
     heads = ids if len(firsts) == len(ids) else ids[firsts]
     numbered = heads.unique().sort(ids.columns).with_row_index(_STAMP)
-    numbers = heads.join(numbered, on=ids.columns, how="left", nulls_equal=True, maintain_order="left")[
-        _STAMP
-    ]
+    numbers = heads.join(numbered, on=ids.columns, how="left", nulls_equal=True, maintain_order="left")[_STAMP]
     return np.repeat(numbers.to_numpy().astype(np.int64), np.diff(firsts, append=len(ids)))
 
 
@@ -123,9 +121,7 @@ def _find_ids(cells: pl.DataFrame, stamps: Ints, given: list[str]) -> list[str]:
 def _may_be_id(column: pl.Series, crowd: int) -> bool:
     if column.dtype in (pl.String, pl.Boolean, pl.Date, pl.Datetime):
         return 1 < column.n_unique() <= max(len(column) // 2, crowd)
-    is_whole = (
-        column.dtype.is_numeric() and (column % 1 == 0).all() and column.null_count() <= len(column) // 100
-    )
+    is_whole = column.dtype.is_numeric() and (column % 1 == 0).all() and column.null_count() <= len(column) // 100
     return is_whole and 1 < column.drop_nulls().n_unique() <= min(3 * crowd, len(column) // 2)
 
 

@@ -61,9 +61,7 @@ def find_layout(rows: list[list[str]]) -> Layout:
         header = max(list(kinds)[:20], key=lambda index: len(_filled(rows[index])), default=None)
         return Layout(header, 0 if header is None else header + 1, None, Kind.TEXT, 0)
     key = next((column for column in values if usual[column] is Kind.DATE), values[0])
-    is_data = {
-        index: _is_like(row, usual, key) and not _lists_years(rows[index]) for index, row in kinds.items()
-    }
+    is_data = {index: _is_like(row, usual, key) and not _lists_years(rows[index]) for index, row in kinds.items()}
     # Columns without names are saved under their numbers.
     if len(rows[0]) > 2 and [cell for cell in rows[0] if cell] in (
         _numbers(len(rows[0])),
@@ -124,18 +122,17 @@ def _is_like(row: list[Kind], usual: dict[int, Kind], key: int) -> bool:
 
 def _lists_years(row: list[str]) -> bool:
     years = [int(cell) for cell in row if re.fullmatch(r"(19|20)[0-9][0-9]", cell)]
-    return len(years) > max(4, len(row) // 2) and {
-        after - year for year, after in itertools.pairwise(years)
-    } in ({1}, {-1})
+    return len(years) > max(4, len(row) // 2) and {after - year for year, after in itertools.pairwise(years)} in (
+        {1},
+        {-1},
+    )
 
 
 def _filled(row: list[str]) -> set[str]:
     return {cell.strip() for cell in row} - {""}
 
 
-def _best_header(
-    rows: list[list[str]], above: list[int], kinds: dict[int, list[Kind]], width: int
-) -> int | None:
+def _best_header(rows: list[list[str]], above: list[int], kinds: dict[int, list[Kind]], width: int) -> int | None:
     """The row with the most different names. Units count against it, and a name of time for it."""
 
     widest = max((len(_filled(row)) for row in rows[above[-1] + 1 :]), default=width) if above else width

@@ -53,9 +53,7 @@ def marks_for(column: str, columns: Sequence[str], options: ReadOptions) -> Mark
     def values(entries: tuple[str, ...]) -> frozenset[str]:
         parts = (entry.rpartition("=") for entry in entries)
         return frozenset(
-            value.strip().lower()
-            for name, _, value in parts
-            if not name or find_column(name, columns) == column
+            value.strip().lower() for name, _, value in parts if not name or find_column(name, columns) == column
         )
 
     return Marks(values(options.missing), values(options.not_missing))

@@ -13,9 +13,7 @@ _TIME_WORDS = (
     "date|time|datetime|datatime|timestamp|tstamp|stamp|ts|ds|dt|epoch|unix|utc|period|day|week|month|quarter"
     "|year|datum|zeit|zeitstempel|uhrzeit|fecha|hora|heure|jahr|monat|tijd|yyyymmdd|yyyymm"
 )
-_TIME_NAME = re.compile(
-    rf"\b({_TIME_WORDS})\b|(date|time|stamp)\b|日期|时间|時間|时刻|日付|月份|年份|年月|季度"
-)
+_TIME_NAME = re.compile(rf"\b({_TIME_WORDS})\b|(date|time|stamp)\b|日期|时间|時間|时刻|日付|月份|年份|年月|季度")
 
 
 def fold(name: str) -> str:
@@ -35,8 +33,7 @@ def is_time_name(name: str) -> bool:
 def clean_names(header: Iterable[str]) -> list[str]:
     """Names without padding. Empty ones become `column_3`, and repeats `ws10m_2`."""
     plain = [
-        re.sub(rf"^'(?={FORMULA_START})", "", " ".join(name.replace("\ufeff", "").split()))
-        or f"column_{place}"
+        re.sub(rf"^'(?={FORMULA_START})", "", " ".join(name.replace("\ufeff", "").split())) or f"column_{place}"
         for place, name in enumerate(header, 1)
     ]
     taken, copies, names = set(plain), dict[str, int](), []

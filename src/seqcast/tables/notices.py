@@ -12,25 +12,15 @@ _MOST_STUCK = 3
 def find_notices(table: Table) -> tuple[str, ...]:
     frame, seconds = table.frame, table.timeline.step_seconds
     shortest = min(max(30, round(86_400 / seconds)), 1440) if seconds else 30
-    stuck = {
-        name: notice
-        for name in table.reading.ranges
-        if (notice := _stuck(frame[name], frame["time"], shortest))
-    }
+    stuck = {name: notice for name in table.reading.ranges if (notice := _stuck(frame[name], frame["time"], shortest))}
     others = list(stuck)[_MOST_STUCK:]
     notices = [
-        None
-        if table.reading.time
-        else "No time column was found, so each row is one step, in the file's order.",
+        None if table.reading.time else "No time column was found, so each row is one step, in the file's order.",
         "The days have numbers but no dates, so day 1 is called 1970-01-01."
         if "day number" in table.reading.time
         else None,
         *(_twins(frame[name].gather(table.series_starts[:-1])) for name in table.reading.id_widths),
-        *(
-            f"Rows without {name!r} are a series of their own."
-            for name in table.reading.id
-            if frame[name].has_nulls()
-        ),
+        *(f"Rows without {name!r} are a series of their own." for name in table.reading.id if frame[name].has_nulls()),
         *list(stuck.values())[:_MOST_STUCK],
         f"Long runs of one value are also in {', '.join(map(repr, others))}." if others else None,
     ]

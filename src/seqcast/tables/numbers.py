@@ -72,9 +72,7 @@ def clean_text(column: pl.Series) -> pl.Series:
     )
     changed = (clean != distinct) | (clean == "")
     return (
-        column.replace(distinct.filter(changed), clean.replace("", None).filter(changed))
-        if changed.any()
-        else column
+        column.replace(distinct.filter(changed), clean.replace("", None).filter(changed)) if changed.any() else column
     )
 
 
@@ -129,18 +127,14 @@ def count_unreadable(text: pl.Series, numbers: pl.Series, repairs: ColumnRepairs
 def _is_plain_stamp(column: pl.Series) -> bool:
     """ISO stamps are left for the date parser, which spares a pass over a long column."""
     head = column.head(20)
-    return len(column) > 10_000 and bool(
-        head.str.contains(r"^\d{4}-\d\d-\d\d[ T\d:.+Z-]*$").fill_null(False).all()
-    )
+    return len(column) > 10_000 and bool(head.str.contains(r"^\d{4}-\d\d-\d\d[ T\d:.+Z-]*$").fill_null(False).all())
 
 
 def _is_code(text: pl.Series) -> bool:
     """Digits that a number would not keep: leading zeros, or too many."""
     if not all(cells.str.contains("^[0-9]+$").all() for cells in (text.head(_SAMPLE), text)):
         return False
-    return bool(
-        (text.str.starts_with("0") & (text.str.len_bytes() > 1)).any() or (text.str.len_bytes() > 18).any()
-    )
+    return bool((text.str.starts_with("0") & (text.str.len_bytes() > 1)).any() or (text.str.len_bytes() > 18).any())
 
 
 def _plain_numbers(text: pl.Series, decimal: str | None) -> pl.Series | None:
@@ -189,12 +183,8 @@ def parse_numbers(text: pl.Series, decimal: str | None) -> pl.Series:
         raise _unsettled(unclear, "comma")
     point, group = (",", r"\.") if mark == "," else (r"\.", ",")
     digits = pl.col("digits")
-    grouped = digits.str.contains(
-        rf"^(\d*|[1-9]\d{{0,2}}([{group}'’\s]\d{{2,3}})*[{group}'’\s]\d{{3}})({point}\d*)?$"
-    )
-    negative = pl.col("sign").is_in(["-", "−", "–"]) | pl.any_horizontal(
-        pl.col("inner", "close").is_not_null()
-    )
+    grouped = digits.str.contains(rf"^(\d*|[1-9]\d{{0,2}}([{group}'’\s]\d{{2,3}})*[{group}'’\s]\d{{3}})({point}\d*)?$")
+    negative = pl.col("sign").is_in(["-", "−", "–"]) | pl.any_horizontal(pl.col("inner", "close").is_not_null())
     power = pl.col("power").cast(pl.Int64).fill_null(0) + pl.col("scale").str.to_lowercase().replace_strict(
         _EXPONENTS, default=0, return_dtype=pl.Int64
     )

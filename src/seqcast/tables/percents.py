@@ -25,7 +25,5 @@ def match_percents(cells: Cells, earlier: Reading) -> Cells:
         if size < _LEAST_SHARE * usual if had_sign else size > 100 * _LEAST_SHARE * usual > 0:
             frame = frame.with_columns((frame[name] * (100 if had_sign else 0.01)).round(12))
             change = "multiplied" if had_sign else "divided"
-            repairs += repaired(
-                frame[name].count(), f"percentage(s) in {name!r} {change} by 100, as in training"
-            )
+            repairs += repaired(frame[name].count(), f"percentage(s) in {name!r} {change} by 100, as in training")
     return replace(cells, frame=frame, repairs=tuple(repairs))

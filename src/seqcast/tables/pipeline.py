@@ -64,12 +64,8 @@ def build_table(
     ids = [settle_id(frame[name], cells.origin.encoding is not None, earlier) for name in options.id]
     _check_ids_filled(ids)
     settled = {column.name: column for column in (*ids, *values.columns)}
-    kept = pl.DataFrame(
-        [settled[name] for name in (earlier.order if earlier else frame.columns) if name in settled]
-    )
-    has_reading = _has_reading(
-        [settled.get(column.name, column) for column in frame if column.name not in options.id]
-    )
+    kept = pl.DataFrame([settled[name] for name in (earlier.order if earlier else frame.columns) if name in settled])
+    has_reading = _has_reading([settled.get(column.name, column) for column in frame if column.name not in options.id])
 
     rows, order, sorting = sort_rows(kept, timing.stamps, has_reading, options.id)
     rows, positions, calendar, placing = _on_calendar(rows, frame, order, timing, options, earlier)
@@ -119,9 +115,7 @@ def _value_names(
     names = [name for name in frame.columns if name not in options.id]
     for name in wanted or ():
         if not find_column(name, names) and find_column(name, [*time, *options.id]):
-            raise InputError(
-                f"The column {name!r} is the time or an id, so it cannot also be a value. Name another."
-            )
+            raise InputError(f"The column {name!r} is the time or an id, so it cannot also be a value. Name another.")
     angles = tuple(match_column(name, names) for name in options.angle)
     if wanted is not None:
         names = list(dict.fromkeys(match_column(name, names) for name in wanted))
@@ -161,9 +155,7 @@ def _on_calendar(
         return repeats
 
     if timing.counted and (options.resample or options.holidays):
-        raise InputError(
-            "--resample and --holidays need dates, and this table has none. Name them with --time."
-        )
+        raise InputError("--resample and --holidays need dates, and this table has none. Name them with --time.")
     checked = check_ids(rows.stamps)
     zone, step = timing.zone, None
     repairs: list[Repair] = []
@@ -184,7 +176,5 @@ def _on_calendar(
         check_ids(positions)
     rows, positions, placing = place(rows, positions, calendar, options)
     if len(positions) == 0:
-        raise InputError(
-            f"No row lies on the model's steps ({Timeline(calendar).describe()}). Check the file's times."
-        )
+        raise InputError(f"No row lies on the model's steps ({Timeline(calendar).describe()}). Check the file's times.")
     return rows, positions, calendar, [*repairs, *placing, *count_gaps(rows, positions, calendar)]

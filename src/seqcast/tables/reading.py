@@ -48,6 +48,4 @@ class Reading:
             }
             return cls(**frozen(saved) | parts)
         except (KeyError, TypeError, ValueError) as error:
-            raise InputError(
-                f"The model's record of its file is damaged ({error!r}). Train it again."
-            ) from None
+            raise InputError(f"The model's record of its file is damaged ({error!r}). Train it again.") from None

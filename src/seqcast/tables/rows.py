@@ -49,13 +49,9 @@ class Rows:
 
     def keep(self, kept: Flags, frame: pl.DataFrame | None = None) -> Rows:
         """Only these rows, with `frame` in place of their own cells if it is given."""
-        starts = np.unique(
-            np.concatenate([[0], np.cumsum(np.add.reduceat(kept, self.starts[:-1], dtype=np.int64))])
-        )
+        starts = np.unique(np.concatenate([[0], np.cumsum(np.add.reduceat(kept, self.starts[:-1], dtype=np.int64))]))
         has_reading = None if self.has_reading is None else self.has_reading[kept]
-        return Rows(
-            self.frame.filter(kept) if frame is None else frame, self.stamps[kept], starts, has_reading
-        )
+        return Rows(self.frame.filter(kept) if frame is None else frame, self.stamps[kept], starts, has_reading)
 
     def merge(self, is_first: Flags, how: str, options: ReadOptions) -> Rows:
         merged = self.keep(is_first, merge_rows(self.frame, is_first, how, options.angle, options.id))
@@ -89,9 +85,7 @@ def sort_rows(
     return Rows(frame, keys, starts, has_reading), order, repairs
 
 
-def resample(
-    rows: Rows, step: Duration, zone: Zone | None, options: ReadOptions
-) -> tuple[Rows, list[Repair]]:
+def resample(rows: Rows, step: Duration, zone: Zone | None, options: ReadOptions) -> tuple[Rows, list[Repair]]:
     if zone is None:
         ends = period_ends(rows.stamps, step)
     elif step.nominal < DAY:
@@ -115,9 +109,7 @@ def resample(
     return merged, repairs
 
 
-def place(
-    rows: Rows, positions: Ints, calendar: Calendar, options: ReadOptions
-) -> tuple[Rows, Ints, list[Repair]]:
+def place(rows: Rows, positions: Ints, calendar: Calendar, options: ReadOptions) -> tuple[Rows, Ints, list[Repair]]:
     """Put each row on its step: drop those in closed hours, move those that are off, and average repeats."""
     repairs = []
     on_step = calendar.stamps(positions)
@@ -135,9 +127,7 @@ def place(
             rows = replace(rows, stamps=on_step)
     is_first = rows.firsts(positions)
     if not is_first.all():
-        repairs += repaired(
-            np.count_nonzero(~is_first), "row(s) with a repeated stamp averaged with the first"
-        )
+        repairs += repaired(np.count_nonzero(~is_first), "row(s) with a repeated stamp averaged with the first")
         rows, positions = rows.merge(is_first, "repeats", options), positions[is_first]
     return rows, positions, repairs
 
@@ -147,11 +137,7 @@ def count_gaps(rows: Rows, positions: Ints, calendar: Calendar) -> list[Repair]:
     steps = int((positions[rows.starts[1:] - 1] - positions[rows.starts[:-1]] + 1).sum())
     sparse = max(limits.SPARSE_CALENDAR_STEPS, limits.SPARSE_STEPS_PER_ROW * len(positions))
     if steps > (limit := min(limits.CALENDAR_STEPS, sparse)):
-        first, last = (
-            str(end) if calendar.counted else spell(end) for end in (rows.stamps.min(), rows.stamps.max())
-        )
+        first, last = (str(end) if calendar.counted else spell(end) for end in (rows.stamps.min(), rows.stamps.max()))
         what = f"steps from {first} to {last} for {len(positions):,} rows"
-        limits.refuse_above(
-            limit, steps, what, "Mend any stray stamps, or choose a longer step with --resample."
-        )
+        limits.refuse_above(limit, steps, what, "Mend any stray stamps, or choose a longer step with --resample.")
     return repaired(steps - len(positions), "step(s) without a row treated as missing, and never scored")

@@ -25,9 +25,7 @@ def find_sessions(ticks: Ints, step: int, is_regular: bool, holidays: str | None
         span = positions.max() - low + 1
         # Marking is far quicker than sorting, where the span allows it.
         positions = (
-            np.flatnonzero(np.bincount(positions - low)) + low
-            if span < 8 * len(ticks)
-            else np.unique(positions)
+            np.flatnonzero(np.bincount(positions - low)) + low if span < 8 * len(ticks) else np.unique(positions)
         )
         if len(positions) > 0.97 * span:
             return None
@@ -57,9 +55,7 @@ def _find_slots(clocks: Ints, day_count: int, step: int, is_regular: bool) -> In
     if counts[rare].sum() <= 0.002 * len(clocks):
         slots = slots[~rare]
     # One hour that a few days happen to lack is not closed.
-    is_closed = (len(whole_day) - len(slots)) * day_count >= max(
-        20, 0.1 * len(whole_day) * min(day_count, 10)
-    )
+    is_closed = (len(whole_day) - len(slots)) * day_count >= max(20, 0.1 * len(whole_day) * min(day_count, 10))
     return slots if recurring and (is_closed or len(slots) <= 0.6 * len(whole_day)) else whole_day
 
 
@@ -79,9 +75,7 @@ def _find_week(days: Ints, slots: Ints, slot_count: int) -> tuple[tuple[int, int
         used = slots[weekdays == weekday]
         if closed[weekday]:
             week.append((0, 0))
-        elif (
-            closed.any() and counts[weekday] >= 4 and len(used) >= 0.8 * counts[weekday] * (np.ptp(used) + 1)
-        ):
+        elif closed.any() and counts[weekday] >= 4 and len(used) >= 0.8 * counts[weekday] * (np.ptp(used) + 1):
             week.append((int(used.min()), int(used.max()) + 1))
         else:
             week.append((0, slot_count))

@@ -52,16 +52,12 @@ def find_step(gaps: Ints, ticks: Ints) -> tuple[Duration, bool]:
         if not is_even and np.mean(np.abs(gaps - months * MEAN_MONTH) < 6 * DAY) >= 0.8:
             count = commonest(months)[0]
             return Duration(
-                months=max(
-                    1, count if np.mean(months % max(count, 1) == 0) > 0.9 else int(np.gcd.reduce(months))
-                )
+                months=max(1, count if np.mean(months % max(count, 1) == 0) > 0.9 else int(np.gcd.reduce(months)))
             ), True
     if share < 0.5:
         usual = _rounded(middle)
     smaller = [
-        int(step)
-        for step in _ROUND_STEPS[::-1]
-        if step < usual and np.mean(np.abs(gaps - step) <= step // 10) >= 0.05
+        int(step) for step in _ROUND_STEPS[::-1] if step < usual and np.mean(np.abs(gaps - step) <= step // 10) >= 0.05
     ]
     for step in (usual, *smaller):
         if _fit(gaps, step) >= 0.97:
@@ -116,11 +112,7 @@ def monthly_spacing(ticks: Ints, months: int) -> Monthly:
 
 def part_month_spacing(ticks: Ints, gaps: Ints) -> Monthly | None:
     """Half months and dekads: the same two or three days of every month."""
-    if (
-        len(gaps) < 6
-        or not 9 * DAY <= np.median(gaps) <= 17 * DAY
-        or (days := _days_of_month(ticks, most=3)) is None
-    ):
+    if len(gaps) < 6 or not 9 * DAY <= np.median(gaps) <= 17 * DAY or (days := _days_of_month(ticks, most=3)) is None:
         return None
     return Monthly(1, int(month_of(ticks.min(keepdims=True))[0]), days, commonest(sampled(ticks) % DAY)[0])
 

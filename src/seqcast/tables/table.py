@@ -49,16 +49,12 @@ def read(source: Source, **options: Any) -> pl.DataFrame:
     except SeveralSeriesError as error:
         table = read_table(source, replace(given, id=error.id))
     frame = CleanFrame(table.frame)
-    reading = (
-        table.reading if given.id else replace(table.reading, options=replace(table.reading.options, id=()))
-    )
+    reading = table.reading if given.id else replace(table.reading, options=replace(table.reading.options, id=()))
     frame.history = _History(reading, table.repairs, table.origin)
     return frame
 
 
-def read_table(
-    source: Source, options: ReadOptions = _NO_OPTIONS, columns: Sequence[str] | None = None
-) -> Table:
+def read_table(source: Source, options: ReadOptions = _NO_OPTIONS, columns: Sequence[str] | None = None) -> Table:
     """Look at a source and read it. `columns` limits the value columns that are kept."""
     if options.holidays is not None:
         check_holidays(options.holidays)
@@ -70,9 +66,7 @@ def read_table(
     return replace(table, notices=find_notices(table))
 
 
-def _read_again(
-    frame: CleanFrame, history: _History, options: ReadOptions, columns: Sequence[str] | None
-) -> Table:
+def _read_again(frame: CleanFrame, history: _History, options: ReadOptions, columns: Sequence[str] | None) -> Table:
     """A frame from `read`, with a reading that also fits the file that it came from."""
     before = history.reading
     options = _inherit(options, before.options, frame.columns)
@@ -115,9 +109,7 @@ def apply_reading(
         cells = replace(cells, frame=cells.frame.rename(renames))
     # Once the time is typed, a text column that the model does not use can only be a further id.
     schema = cells.frame.schema
-    is_typed = (
-        time is None and schema.dtypes()[0].is_temporal() and names[0] == "time" and cells.origin.path is None
-    )
+    is_typed = time is None and schema.dtypes()[0].is_temporal() and names[0] == "time" and cells.origin.path is None
     unused = {name for name in schema if is_typed and schema[name] == pl.String}.difference(reading.order)
     cells = type_cells(cells, options, reading.id, as_words=texts, leave=unused)
     return build_table(match_percents(cells, reading), options, list(reading.columns), reading)
@@ -126,9 +118,7 @@ def apply_reading(
 def _inherit(options: ReadOptions, before: ReadOptions, columns: list[str]) -> ReadOptions:
     """The options that a frame was read with, where the caller gives no others."""
     given = {name: value for name, value in vars(options).items() if value != getattr(_NO_OPTIONS, name)}
-    present = {
-        name: tuple(each for each in getattr(before, name) if each in columns) for name in ("id", "angle")
-    }
+    present = {name: tuple(each for each in getattr(before, name) if each in columns) for name in ("id", "angle")}
     if given.get("time") and not find_column(given["time"], columns):
         del given["time"]
     changes: dict[str, Any] = {"time": None} | present | given

@@ -14,9 +14,7 @@ from seqcast.tables.options import ReadOptions
 from seqcast.tables.stamps import DateHint, Stamps, as_datetime, join_clock, parse_stamps
 from seqcast.tables.time_parts import find_parts, hours_as_ticks, join_parts
 
-_CLOCK_NAME = re.compile(
-    r"\b(time|clock|hhmm|hours|lst|[ecmp]st|zeit|uhrzeit|hora|heure|tmstamp)\b|时间|時間|时刻"
-)
+_CLOCK_NAME = re.compile(r"\b(time|clock|hhmm|hours|lst|[ecmp]st|zeit|uhrzeit|hora|heure|tmstamp)\b|时间|時間|时刻")
 _COUNT_NAME = re.compile(r"t|ds|step|time|timestamp|time step|timestep|time idx|date|period|day|week|时间")
 # Numbers are times only under such a name: `sales this year` and `cycle time` are values.
 _NUMERIC_TIME_NAME = re.compile(
@@ -79,9 +77,7 @@ def parse_time(frame: pl.DataFrame, spec: TimeSpec) -> Stamps:
     if {"stamp", "hour"} <= set(columns) or set(columns) & set(_SLOT_ROLES):
         slot = next((role for role in columns if role in _SLOT_ROLES), None)
         clock = (
-            (columns[slot].cast(pl.Int64, strict=False) - 1) * _SLOT_ROLES[slot]
-            if slot
-            else hours_as_ticks(columns)
+            (columns[slot].cast(pl.Int64, strict=False) - 1) * _SLOT_ROLES[slot] if slot else hours_as_ticks(columns)
         )
         ticks = stamps.values.cast(pl.Int64) + clock
         return Stamps(as_datetime(ticks), None, stamps.date_order)
@@ -167,27 +163,21 @@ def _best_dated(sample: pl.DataFrame, dated: list[str], frame: pl.DataFrame) -> 
     for name in others[:5]:
         ours, theirs = (_loose_ticks(sample, {"stamp": column}) for column in (best, name))
         refines = (ours <= theirs).all() and (theirs - ours < 366 * DAY).all() and _nests(ours, theirs)
-        if theirs.n_unique() > ours.n_unique() and (
-            refines or (ours.n_unique() == 1 and frame[best].n_unique() == 1)
-        ):
+        if theirs.n_unique() > ours.n_unique() and (refines or (ours.n_unique() == 1 and frame[best].n_unique() == 1)):
             best = name
     return best
 
 
 def _nests(coarse: pl.Series, fine: pl.Series) -> bool:
     """Whether each coarse stamp is the start of its fine stamp's day, month or year."""
-    return any(
-        (as_datetime(fine).dt.truncate(unit).cast(pl.Int64) == coarse).all() for unit in ("1d", "1mo", "1y")
-    )
+    return any((as_datetime(fine).dt.truncate(unit).cast(pl.Int64) == coarse).all() for unit in ("1d", "1mo", "1y"))
 
 
 def _find_clock(sample: pl.DataFrame, roles: dict[str, str]) -> dict[str, str]:
     """The column that gives the time of day to dates that have none."""
     rest = sample.drop(roles.values())
     hours = {role: name for role, name in find_parts(rest).items() if role in ("hour", "minute", "second")}
-    named = [
-        name for name in rest.columns if _CLOCK_NAME.search(words(name)) or words(name) in ("hour", "hr")
-    ]
+    named = [name for name in rest.columns if _CLOCK_NAME.search(words(name)) or words(name) in ("hour", "hr")]
     spelled = [name for name in rest.columns if is_spelled_clock(rest[name])]
     slots = _find_slots(rest)
     if not (hours or named or spelled or slots):
@@ -198,9 +188,7 @@ def _find_clock(sample: pl.DataFrame, roles: dict[str, str]) -> dict[str, str]:
     repeats = ticks.n_unique() < len(ticks)
     if repeats and len(hours) > 1:
         return hours
-    for name in dict.fromkeys(
-        [name for name in named if name in spelled] + list(hours.values()) + named + spelled
-    ):
+    for name in dict.fromkeys([name for name in named if name in spelled] + list(hours.values()) + named + spelled):
         clock = clock_ticks(rest[name])[0]
         is_plain = name in spelled and _CLOCK_NAME.fullmatch(words(name))
         if (repeats or is_plain) and clock.count() and clock.count() >= 0.9 * rest[name].count():

@@ -43,11 +43,7 @@ def find_parts(sample: pl.DataFrame) -> dict[str, str]:
             if chain[-1].startswith("day"):
                 roles += _leading(parts, ("hour", "minute", "second"))
             return {role: parts[role] for role in roles}
-    return {
-        role: parts[role]
-        for role in ("year", *_leading(parts, ("hour", "minute", "second")))
-        if role in parts
-    }
+    return {role: parts[role] for role in ("year", *_leading(parts, ("hour", "minute", "second"))) if role in parts}
 
 
 def _unnamed_parts(sample: pl.DataFrame) -> dict[str, str]:
@@ -56,9 +52,7 @@ def _unnamed_parts(sample: pl.DataFrame) -> dict[str, str]:
     for column in sample:
         if column.dtype == pl.String and _is_month(column.head(3)) and _is_month(column):
             found[column.name] = "month"
-    for place, (column, role) in enumerate(
-        zip(sample, ("year", "month", "day", "hour", "minute"), strict=False)
-    ):
+    for place, (column, role) in enumerate(zip(sample, ("year", "month", "day", "hour", "minute"), strict=False)):
         part = _part(column, role) if re.fullmatch(r"column_\d", column.name) else None
         if part is None or part.count() < len(part):
             break

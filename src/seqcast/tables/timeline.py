@@ -66,8 +66,7 @@ class Timeline:
             span = np.arange(days.min() - 30, days.max() + 1)
             passed = np.cumsum(is_holiday(code, span))
             previous = (
-                spacing.ticks(spacing.locate(days.ravel() * DAY + spacing.slots[0]) - 1).reshape(days.shape)
-                // DAY
+                spacing.ticks(spacing.locate(days.ravel() * DAY + spacing.slots[0]) - 1).reshape(days.shape) // DAY
             )
             return passed[days - span[0]] > passed[np.maximum(previous - span[0], 0)]
         return is_holiday(code, days)
@@ -98,9 +97,7 @@ class Timeline:
         else:
             count = duration.ticks / spacing.step
         if not count.is_integer() or (count == 0 and duration.nominal):
-            raise InputError(
-                f"{text!r} is not a whole number of steps of {spacing.duration}. Give a number of steps."
-            )
+            raise InputError(f"{text!r} is not a whole number of steps of {spacing.duration}. Give a number of steps.")
         return int(count)
 
     @property
@@ -118,18 +115,8 @@ class Timeline:
             case Sessions() as sessions:
                 cycles = [len(sessions.slots)] + ([] if sessions.is_market else [sessions.per_week])
             case Even(step=step):
-                lengths = (
-                    (MINUTE, HOUR)
-                    if step < 10 * SECOND
-                    else (HOUR, DAY)
-                    if step < 5 * MINUTE
-                    else (DAY, WEEK)
-                )
-                cycles = [
-                    length // step
-                    for length in (lengths if step < WEEK else (52 * WEEK,))
-                    if length % step == 0
-                ]
+                lengths = (MINUTE, HOUR) if step < 10 * SECOND else (HOUR, DAY) if step < 5 * MINUTE else (DAY, WEEK)
+                cycles = [length // step for length in (lengths if step < WEEK else (52 * WEEK,)) if length % step == 0]
         return tuple(cycle for cycle in cycles if cycle > 1)
 
     def describe(self) -> str:

@@ -16,9 +16,7 @@ from seqcast.tables.stamps import DateHint, Stamps
 from seqcast.tables.time_columns import TimeSpec, find_time, parse_time
 from seqcast.tables.zones import Zone
 
-_FIRST_TICK, _LAST_TICK = (
-    int(np.datetime64(day, "us").astype(np.int64)) for day in ("0001-01-01", "9999-01-01")
-)
+_FIRST_TICK, _LAST_TICK = (int(np.datetime64(day, "us").astype(np.int64)) for day in ("0001-01-01", "9999-01-01"))
 _DAY = r"\d\D+\d+\D+\d"
 
 
@@ -49,9 +47,7 @@ def _saved_spec(cells: pl.DataFrame, options: ReadOptions, earlier: Reading) -> 
         is_count = name is not None and name not in earlier.columns and cells[name].dtype.is_numeric()
         return TimeSpec({"count": str(name)}) if is_count else None
     hint = DateHint(None, earlier.date_order, earlier.calendar.spacing.duration.nominal)
-    roles = {
-        role: name for role, saved in earlier.time.items() if (name := find_column(saved, cells.columns))
-    }
+    roles = {role: name for role, saved in earlier.time.items() if (name := find_column(saved, cells.columns))}
     if options.time is None:
         # A lone `time` of text may be only the clock of the file that the training frame came from.
         if len(roles) == len(earlier.time) and earlier.time != {"stamp": "time"}:
@@ -61,9 +57,7 @@ def _saved_spec(cells: pl.DataFrame, options: ReadOptions, earlier: Reading) -> 
     spec = find_time(cells, options)
     if spec is None or "count" in spec.roles:
         names = " and ".join(map(repr, earlier.time.values()))
-        raise InputError(
-            f"There is no time column, and training had {names}. Add it, or name it with --time."
-        )
+        raise InputError(f"There is no time column, and training had {names}. Add it, or name it with --time.")
     return TimeSpec(spec.roles, hint)
 
 
@@ -90,9 +84,7 @@ def find_timing(cells: pl.DataFrame, options: ReadOptions, earlier: Reading | No
         kept[kept] = ~stray
         stamps = stamps[~stray]
     if not counted and not _FIRST_TICK <= stamps.min() <= stamps.max() <= _LAST_TICK:
-        raise InputError(
-            f"The stamps in {spec.columns[0]!r} lie outside the years 1 to 9998. Check their unit."
-        )
+        raise InputError(f"The stamps in {spec.columns[0]!r} lie outside the years 1 to 9998. Check their unit.")
     zone = _zone(parsed, stamps, kept)
     if earlier is not None and not counted:
         stamps, zone = _on_earlier_clock(stamps, zone, earlier.calendar.zone)
@@ -134,9 +126,7 @@ def _strays(stamps: Ints) -> Flags | None:
     if len(stamps) < 20 or high - low < 366 * DAY:
         return None
     few = max(1, len(stamps) // 1000)
-    in_order = (
-        stamps if (stamps[1:] >= stamps[:-1]).all() else np.partition(stamps, [few, len(stamps) - 1 - few])
-    )
+    in_order = stamps if (stamps[1:] >= stamps[:-1]).all() else np.partition(stamps, [few, len(stamps) - 1 - few])
     first, last = int(in_order[few]), int(in_order[-1 - few])
     reach = max(3 * (last - first), 366 * DAY)
     if low >= first - reach and high <= last + reach:

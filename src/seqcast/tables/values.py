@@ -23,9 +23,7 @@ class Values:
     repairs: ColumnRepairs = field(default_factory=ColumnRepairs)
 
 
-def settle_values(
-    cells: pl.DataFrame, names: list[str], options: ReadOptions, earlier: Reading | None
-) -> Values:
+def settle_values(cells: pl.DataFrame, names: list[str], options: ReadOptions, earlier: Reading | None) -> Values:
     """Numbers as Float64 with their missing codes null, and everything else as text."""
     values, all_names = Values(), cells.columns
     witnesses = [column for column in cells if column.has_nulls()][:_MOST_WITNESSES]
@@ -67,11 +65,7 @@ def kind_of_column(column: pl.Series) -> str:
         return "text"
     # True and false, and short padded numbers such as a bearing of 090.
     pattern = r"(?i)^(true|false|[0-9]{1,4})$"
-    return (
-        "number"
-        if column.head(100).str.contains(pattern).all() and column.str.contains(pattern).all()
-        else "text"
-    )
+    return "number" if column.head(100).str.contains(pattern).all() and column.str.contains(pattern).all() else "text"
 
 
 def _as_number(column: pl.Series, repairs: ColumnRepairs) -> pl.Series:
@@ -104,9 +98,7 @@ def as_text(column: pl.Series) -> pl.Series:
     if column.dtype == pl.String:
         return column
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
-        return pl.Series(
-            column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String
-        )
+        return pl.Series(column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String)
     return _whole_if_possible(column).cast(pl.String)
 
 

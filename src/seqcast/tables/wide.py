@@ -46,9 +46,7 @@ def _unpivot(cells: Cells, dates: list[str], labels: list[str], name: str) -> Ce
     is_filled = values.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     frame = cells.frame.with_columns(values.cast(pl.String) if pl.String in values.dtypes else values)
     long = frame.filter(is_filled).unpivot(dates, index=labels, variable_name=name, value_name="value")
-    turned = repaired(
-        len(dates), f"column(s) headed by dates or clocks turned into rows, under {name!r} and 'value'"
-    )
+    turned = repaired(len(dates), f"column(s) headed by dates or clocks turned into rows, under {name!r} and 'value'")
     notes = repaired((~is_filled).sum(), "row(s) without any value dropped")
     return replace(cells, frame=long, repairs=(*cells.repairs, *turned, *notes))
 
@@ -61,6 +59,4 @@ def _is_date(name: str) -> bool:
 
 def _holds_times(column: pl.Series) -> bool:
     first = str(column[0]).strip()
-    return (
-        column.dtype.is_temporal() or _is_date(first) or (is_time_name(column.name) and first[:1].isdigit())
-    )
+    return column.dtype.is_temporal() or _is_date(first) or (is_time_name(column.name) and first[:1].isdigit())

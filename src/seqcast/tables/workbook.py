@@ -69,16 +69,10 @@ def _check_size(data: bytes) -> None:
         size = sum(entry.file_size for entry in archive.infolist())
         limits.refuse_above(limits.UNPACKED_WORKBOOK_BYTES, size, "bytes in the unpacked workbook", advice)
         for name in archive.namelist():
-            if (
-                "worksheets/" in name
-                and name.endswith(".xml")
-                and any(map(_has_far_cell, _parts(archive, name)))
-            ):
+            if "worksheets/" in name and name.endswith(".xml") and any(map(_has_far_cell, _parts(archive, name))):
                 columns, rows = map(max, zip(*map(_corner, _parts(archive, name)), strict=True))
                 what = f"cells in a sheet that reaches row {rows:,} and column {columns:,}"
-                limits.refuse_above(
-                    limits.SHEET_CELLS, columns * rows, what, f"{advice} Or delete its stray cells."
-                )
+                limits.refuse_above(limits.SHEET_CELLS, columns * rows, what, f"{advice} Or delete its stray cells.")
 
 
 def _parts(archive: zipfile.ZipFile, name: str) -> Iterator[pl.Series]:

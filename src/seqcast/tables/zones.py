@@ -37,9 +37,7 @@ class Zone:
 
     def offset_at(self, utc: Ints) -> Ints:
         if self.name is None:
-            return np.asarray(self.offsets)[
-                np.maximum(np.searchsorted(self.starts, utc, side="right") - 1, 0)
-            ]
+            return np.asarray(self.offsets)[np.maximum(np.searchsorted(self.starts, utc, side="right") - 1, 0)]
         if self.name == "UTC":
             return np.zeros_like(utc)
         moments = pl.Series(utc.ravel()).cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(self.name)

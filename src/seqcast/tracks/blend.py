@@ -110,9 +110,7 @@ def _fit_weights(opinions: Mapping[str, Array], truth: Array) -> tuple[dict[str,
         stiffness = 1 if classes == 2 else len(truth)
         penalty = PULL_TO_EQUAL * (uneven**2).sum() + excess**2 + stiffness * (bias**2).sum()
         by_weight = np.einsum("tc,tcm->m", error, stacked) + 2 * PULL_TO_EQUAL * uneven + 2 * excess
-        return penalty - (pooled * wanted).sum(), np.concatenate(
-            [by_weight, error.sum(axis=0) + 2 * stiffness * bias]
-        )
+        return penalty - (pooled * wanted).sum(), np.concatenate([by_weight, error.sum(axis=0) + 2 * stiffness * bias])
 
     start = np.concatenate([np.full(members, 1 / members), np.zeros(classes)])
     bounds = [(LEAST_WEIGHT, None)] * members + [(None, None)] * classes

@@ -80,16 +80,13 @@ class TrackClassifier:
     def __repr__(self) -> str:
         if self._fitted is None:
             return f"TrackClassifier(model={self.model!r}), not fitted"
-        return "\n".join(
-            ["TrackClassifier", *(f"  {name}: {text}" for name, text in self.describe().items())]
-        )
+        return "\n".join(["TrackClassifier", *(f"  {name}: {text}" for name, text in self.describe().items())])
 
     @property
     def fitted(self) -> Fitted:
         if self._fitted is None:
             raise InputError(
-                "This TrackClassifier has not learnt anything yet. "
-                "Call fit first, or open one with seqcast.load."
+                "This TrackClassifier has not learnt anything yet. Call fit first, or open one with seqcast.load."
             )
         return self._fitted
 
@@ -109,8 +106,7 @@ class TrackClassifier:
         self.notices = [*map(str, course.repairs), *course.notices, *choices.notices]
         if len(course.unlabelled):
             self.notices.append(
-                f"{len(course.unlabelled):,} tracks have no label and were not learnt from. "
-                "`predict` labels them."
+                f"{len(course.unlabelled):,} tracks have no label and were not learnt from. `predict` labels them."
             )
         return self
 
@@ -129,9 +125,7 @@ class TrackClassifier:
     def _aim(self, course: Course, class_weights: Mapping[Any, float]) -> Aim:
         classes, stands_for = course.classes, np.ones(len(course.classes))
         for label, weight in class_weights.items():
-            stands_for[classes.number(label)] = checked(
-                "A class weight", weight, Annotated[float, Between(1e-9, 1e12)]
-            )
+            stands_for[classes.number(label)] = checked("A class weight", weight, Annotated[float, Between(1e-9, 1e12)])
         if len(classes) == 2:
             counts = course.examples.class_counts * stands_for
             positive = int(counts[1] <= counts[0]) if self.positive is None else classes.number(self.positive)
@@ -164,9 +158,7 @@ class TrackClassifier:
         saved = self.fitted.to_saved()
         asked = {
             "roles": vars(self.roles),
-            "options": {
-                name: getattr(self.options, name) for name in ("date_order", "missing", "not_missing")
-            },
+            "options": {name: getattr(self.options, name) for name in ("date_order", "missing", "not_missing")},
             "settings": {name: str(value) for name, value in self.settings.items()},
             "positive": None if self.positive is None else str(self.positive),
             "threshold": self.threshold,
@@ -198,9 +190,7 @@ class TrackClassifier:
             "checkpoints": ", ".join(reading.checkpoints),
         }
         if blend.positive is not None:
-            facts["flags"] = (
-                f"{fitted.classes.names[blend.positive]}, from a probability of {blend.threshold:.3g}"
-            )
+            facts["flags"] = f"{fitted.classes.names[blend.positive]}, from a probability of {blend.threshold:.3g}"
         return {name: text for name, text in facts.items() if text}
 
     @property
@@ -231,9 +221,7 @@ class TrackClassifier:
     def _network(self, member: str | None) -> Network:
         networks = self.fitted.networks
         if not networks:
-            raise InputError(
-                "This model is trees alone, with no network to look into. Fit auto, transformer or lstm."
-            )
+            raise InputError("This model is trees alone, with no network to look into. Fit auto, transformer or lstm.")
         if member is not None and member not in networks:
             raise unknown_name("network", member, networks)
         return networks[member or next(iter(networks))]

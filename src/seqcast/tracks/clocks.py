@@ -32,9 +32,7 @@ class Clock:
         spec = find_time(frame, ReadOptions(time=named, date_order=options.date_order))
         if spec is None:
             elapsed = [name for name in frame.columns if _ELAPSED_NAME.fullmatch(words(name))]
-            usable = [
-                name for name in elapsed if frame[name].dtype.is_numeric() or frame[name].dtype.is_temporal()
-            ]
+            usable = [name for name in elapsed if frame[name].dtype.is_numeric() or frame[name].dtype.is_temporal()]
             return cls({"stamp": usable[0]}, _kind_of_numbers(frame[usable[0]])) if usable else None
         if len(spec.columns) == 1 and frame[spec.columns[0]].dtype.is_numeric():
             return cls({"stamp": spec.columns[0]}, _kind_of_numbers(frame[spec.columns[0]]))
@@ -75,9 +73,7 @@ def _kind_of_numbers(column: pl.Series) -> Literal["date", "unix", "seconds", "m
     low, middle = values.quantile(0.02) or 0, values.quantile(0.5) or 0
     is_spelled = any(1900 <= middle / 10**zeros < 2100 for zeros in (4, 8, 10)) and low > 0.99 * middle
     closeness = values.unique().sort().diff().quantile(0.5) or 1
-    is_spreadsheet_day = 25_000 < low <= middle < 75_000 and (
-        closeness < 0.05 or "date" in words(column.name)
-    )
+    is_spreadsheet_day = 25_000 < low <= middle < 75_000 and (closeness < 0.05 or "date" in words(column.name))
     if is_spelled or is_spreadsheet_day:
         return "date"
     if middle >= 1e8:

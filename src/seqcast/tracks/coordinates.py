@@ -28,14 +28,8 @@ def as_number(column: pl.Series) -> pl.Series:
         pl.col(name).cast(pl.Float64, strict=False) for name in ("degrees", "minutes", "seconds")
     )
     size = degrees.abs() + minutes.fill_null(0) / 60 + seconds.fill_null(0) / 3600
-    negative = pl.coalesce("before", "after").is_in(["S", "W", "南", "西"]) | pl.col(
-        "degrees"
-    ).str.starts_with("-")
-    spelled = (
-        text.str.extract_groups(_SPELLED)
-        .struct.unnest()
-        .select(pl.when(negative).then(-size).otherwise(size))
-    )
+    negative = pl.coalesce("before", "after").is_in(["S", "W", "南", "西"]) | pl.col("degrees").str.starts_with("-")
+    spelled = text.str.extract_groups(_SPELLED).struct.unnest().select(pl.when(negative).then(-size).otherwise(size))
     return plain.fill_null(spelled.to_series())
 
 
@@ -46,9 +40,7 @@ def in_millionths(lat: pl.Expr, lng: pl.Expr) -> pl.Expr:
 def place_in_degrees(lat: pl.Series, lng: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Null where the place is unknown, which a zero says, or impossible."""
     pair = pl.DataFrame({"lat": as_number(lat), "lng": as_number(lng)})
-    pair = pair.select(
-        pl.all() / pl.when(in_millionths(pl.col("lat"), pl.col("lng"))).then(MILLION).otherwise(1)
-    )
+    pair = pair.select(pl.all() / pl.when(in_millionths(pl.col("lat"), pl.col("lng"))).then(MILLION).otherwise(1))
     known = pl.all_horizontal(pl.all() != 0) & (pl.col("lat").abs() <= 90) & (pl.col("lng").abs() <= 360)
     pair = pair.select(pl.when(known).then(pl.all()))
     return pair["lat"], pair["lng"]

@@ -41,31 +41,21 @@ def detect(opened: Opened, roles: Roles, options: ReadOptions) -> Reading:
     lat, lng = _coordinates(opened, roles, named)
     found_id = opened.own_id or find_id(points)
     ids = tuple(map(named, roles.ids)) or (found_id or TRACK,)
-    label = (
-        named(roles.label)
-        if roles.label
-        else next(iter(names.first_named(names.LABELS, points.columns)), None)
-    )
+    label = named(roles.label) if roles.label else next(iter(names.first_named(names.LABELS, points.columns)), None)
     if label in ids or label in (lat, lng):
         raise InputError(
-            f"The column {label!r} cannot be both the label and an id or a coordinate. "
-            "Name another with --label."
+            f"The column {label!r} cannot be both the label and an id or a coordinate. Name another with --label."
         )
     places = {name: (named(pair[0]), named(pair[1])) for name, pair in roles.places.items()}
     checkpoints = list(map(named, roles.checkpoints))
     if opened.layout == "packed file":
         places = {name: (f"{name}_lat", f"{name}_lng") for name in packed.PLACES} | places
-        checkpoints = checkpoints or [
-            name for name in points.columns if name.startswith(packed.CHECKPOINT_PREFIX)
-        ]
+        checkpoints = checkpoints or [name for name in points.columns if name.startswith(packed.CHECKPOINT_PREFIX)]
     spoken_for = [*ids, lat, lng, *filter(None, [label]), *checkpoints, lists.NUMBER, lists.OWN_TIME]
     return Reading(
         ids=ids,
-        by_file=not roles.ids
-        and (found_id is None or (opened.own_id == TRACK and opened.layout != "JSON lists")),
-        time=_time(
-            opened, points.drop(spoken_for, strict=False), roles.time and named(roles.time), ids, options
-        ),
+        by_file=not roles.ids and (found_id is None or (opened.own_id == TRACK and opened.layout != "JSON lists")),
+        time=_time(opened, points.drop(spoken_for, strict=False), roles.time and named(roles.time), ids, options),
         interval=roles.interval,
         lat=lat,
         lng=lng,
@@ -119,8 +109,7 @@ def with_features(reading: Reading, opened: Opened, roles: Roles) -> tuple[Readi
             constant.append(name)
     if len(columns) > MOST_FEATURES:
         raise InputError(
-            f"There are {len(columns)} feature columns, and the limit is {MOST_FEATURES}. "
-            "Remove some from the table."
+            f"There are {len(columns)} feature columns, and the limit is {MOST_FEATURES}. Remove some from the table."
         )
     notice = (
         f"Not used, as they do not vary within tracks: {', '.join(constant[:20])}. "
@@ -207,9 +196,7 @@ def _is_time_or_counter(sample: pl.DataFrame, name: str, varies: bool) -> bool:
     if not values.dtype.is_numeric():
         return False
     middle = values.cast(pl.Float64).quantile(0.5) or 0
-    if (middle > 25_000 and _MOMENT.search(words(name))) or (
-        varies and (9e8 < middle < 3e9 or 9e11 < middle < 3e12)
-    ):
+    if (middle > 25_000 and _MOMENT.search(words(name))) or (varies and (9e8 < middle < 3e9 or 9e11 < middle < 3e12)):
         return True
     if not varies:
         return False

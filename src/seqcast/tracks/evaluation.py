@@ -29,9 +29,7 @@ def evaluate(classifier: TrackClassifier, source: Source, test_start: str | date
     """
     seconds: dict[str, float] = {}
     course, plan = classifier.prepare(source, seconds)
-    training, test, split = (
-        _split_at_random(course, plan) if test_start is None else _split_by_time(course, test_start)
-    )
+    training, test, split = _split_at_random(course, plan) if test_start is None else _split_by_time(course, test_start)
     _check_split(course, training, test)
     choices = learning.choose(training, plan, seconds)
     with stage("test", seconds):
@@ -84,9 +82,7 @@ def evaluate(classifier: TrackClassifier, source: Source, test_start: str | date
     )
 
 
-def _answers(
-    tested: Fitted, training: Examples, test: Examples, choices: Choices, plan: Plan
-) -> dict[str, Answers]:
+def _answers(tested: Fitted, training: Examples, test: Examples, choices: Choices, plan: Plan) -> dict[str, Answers]:
     """Of the model first, then of each member alone, and of the commonest class."""
     members = (
         tested.members
@@ -107,11 +103,7 @@ def _answers(
 def _split_at_random(course: Course, plan: Plan) -> tuple[Examples, Examples, str]:
     examples, group = course.examples, course.reading.group
     if examples.unit_count < 3:
-        kind = (
-            "different tracks"
-            if group is None
-            else f"groups in {group!r}, counting those that share a track as one"
-        )
+        kind = "different tracks" if group is None else f"groups in {group!r}, counting those that share a track as one"
         raise InputError(
             f"There are only {examples.unit_count} {kind}, and training, validation and test need one each. "
             f"Add more{', or leave out --group' if group else ''}."
@@ -129,9 +121,7 @@ def _split_at_random(course: Course, plan: Plan) -> tuple[Examples, Examples, st
 def _split_by_time(course: Course, test_start: str | date) -> tuple[Examples, Examples, str]:
     examples, clock, text = course.examples, course.reading.time, str(test_start).strip()
     given = pl.Series([int(text) if text.isdigit() and len(text) < 19 else text])
-    moment = parse_stamps(given, DateHint(earlier_order=clock.date_order if clock else None)).values.dt.epoch(
-        "us"
-    )[0]
+    moment = parse_stamps(given, DateHint(earlier_order=clock.date_order if clock else None)).values.dt.epoch("us")[0]
     if moment is None:
         raise InputError(
             f"Cannot read --test-start {text!r} as a time. Write it like 2024-01-05 or '2024-01-05 13:30'."
@@ -154,9 +144,7 @@ def _split_by_time(course: Course, test_start: str | date) -> tuple[Examples, Ex
         )
     split = f"Trained on {len(training):,} tracks, and tested on the {len(test):,} that start from {text} on."
     if straddling.any():
-        split += (
-            f" {straddling.sum():,} earlier tracks were set aside: they share a group or path with those."
-        )
+        split += f" {straddling.sum():,} earlier tracks were set aside: they share a group or path with those."
     return training, test, split
 
 

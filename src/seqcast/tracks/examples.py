@@ -59,9 +59,7 @@ def units_of(tracks: Tracks) -> Array:
         group=pl.when(pl.col("group").is_null()).then("index").otherwise(pl.col("index").min().over("group")),
     )
     links = np.tile(np.arange(count), 2), firsts.to_numpy().T.ravel().astype(np.int64)
-    return connected_components(coo_array((np.ones(2 * count), links), shape=(count, count)), directed=False)[
-        1
-    ]
+    return connected_components(coo_array((np.ones(2 * count), links), shape=(count, count)), directed=False)[1]
 
 
 def folds(examples: Examples, count: int, seed: int) -> list[Array]:

@@ -32,10 +32,7 @@ def importance(fitted: Fitted, test: Examples, seed: int) -> pl.DataFrame:
     budget = MOST_SHUFFLED_FOR_CLASSIC if is_classic else MOST_SHUFFLED
     per_class = budget // np.count_nonzero(test.class_counts)
     chosen = np.concatenate(
-        [
-            random.permutation(np.flatnonzero(test.truth == number))[:per_class]
-            for number in range(test.classes)
-        ]
+        [random.permutation(np.flatnonzero(test.truth == number))[:per_class] for number in range(test.classes)]
     )
     chosen = np.tile(chosen, max(budget // 2 // len(chosen), 1))
     truth = test.truth[chosen]
@@ -44,9 +41,7 @@ def importance(fitted: Fitted, test: Examples, seed: int) -> pl.DataFrame:
     donors = random.choice(len(chosen), len(chosen), p=weights / weights.sum())
 
     def loss(seen: Features) -> float:
-        return float(
-            np.average(log_loss(np.log(fitted.probabilities(seen) + 1e-300), truth), weights=weights)
-        )
+        return float(np.average(log_loss(np.log(fitted.probabilities(seen) + 1e-300), truth), weights=weights))
 
     seen = features.step_families if is_classic else features.summary_families
     before, families = loss(features), list(dict.fromkeys(seen))[:MOST_FAMILIES]
@@ -57,9 +52,7 @@ def importance(fitted: Fitted, test: Examples, seed: int) -> pl.DataFrame:
     )
 
 
-def drawings(
-    fitted: Fitted, tracks: Tracks, test: Examples, answers: Answers
-) -> tuple[list[Drawing], list[Drawing]]:
+def drawings(fitted: Fitted, tracks: Tracks, test: Examples, answers: Answers) -> tuple[list[Drawing], list[Drawing]]:
     """The surest hits, taking the classes in turn, and the worst misses."""
     of_truth = answers.probabilities[np.arange(len(test)), test.truth]
     table = pl.DataFrame(
@@ -90,9 +83,7 @@ def _swapped(features: Features, family: str, donors: Array) -> Features:
     steps = features.steps.copy()
     for channel in np.flatnonzero(np.equal(features.step_families, family)):
         steps[:, channel] = features.steps[points, channel]
-    summaries = np.where(
-        np.equal(features.summary_families, family), features.summaries[donors], features.summaries
-    )
+    summaries = np.where(np.equal(features.summary_families, family), features.summaries[donors], features.summaries)
     return replace(features, summaries=summaries, steps=steps)
 
 

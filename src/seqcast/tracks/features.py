@@ -84,8 +84,7 @@ def _of_chunk(tracks: Tracks, reading: Reading, classic: bool) -> Features:
         if classic:
             raw = [(summaries.SAMPLING, motion.elapsed), (summaries.LOCATION, lat), (summaries.LOCATION, lng)]
             channels = [
-                (name, _to_own_range(values, tracks.ragged))
-                for name, values in (*raw, *own, *order.channels())
+                (name, _to_own_range(values, tracks.ragged)) for name, values in (*raw, *own, *order.channels())
             ]
         else:
             moved = [*_motion_channels(motion), (summaries.SPEED, short.speed), *own, *order.channels()]
@@ -154,16 +153,14 @@ class _Order:
     def __init__(self, tracks: Tracks, reading: Reading, motion: Motion) -> None:
         self.motion, ragged, facts = motion, tracks.ragged, tracks.facts
         self.places = {
-            name: on_sphere(facts[f"lat:{name}"].to_numpy(), facts[f"lng:{name}"].to_numpy())
-            for name in reading.places
+            name: on_sphere(facts[f"lat:{name}"].to_numpy(), facts[f"lng:{name}"].to_numpy()) for name in reading.places
         }
         self.distances = {
             f"distance to {name}": metres(np.repeat(place, ragged.counts, axis=1), motion.position)
             for name, place in self.places.items()
         }
         self.checkpoints = [
-            (facts[f"checkpoint:{name}"] - facts["start"]).to_numpy() / MICROSECONDS
-            for name in reading.checkpoints
+            (facts[f"checkpoint:{name}"] - facts["start"]).to_numpy() / MICROSECONDS for name in reading.checkpoints
         ]
         self.passed = [motion.elapsed >= ragged.spread(seconds) for seconds in self.checkpoints]
         self.stage = np.sum(self.passed, axis=0, dtype=np.float32)
@@ -180,9 +177,7 @@ class _Order:
 
     def _of_places(self) -> Summaries:
         ragged, elapsed = self.motion.ragged, self.motion.elapsed
-        at_checkpoints = [
-            np.minimum(ragged.first + ragged.sum(~passed), ragged.last) for passed in self.passed
-        ]
+        at_checkpoints = [np.minimum(ragged.first + ragged.sum(~passed), ragged.last) for passed in self.passed]
         for family, distance in self.distances.items():
             nearest, *others = ragged.quantiles(distance, (0, 0.1, 0.5, 1))
             when_nearest = ragged.min(np.where(distance == ragged.spread(nearest), elapsed, np.nan))
@@ -197,9 +192,7 @@ class _Order:
 
     def _of_stages(self) -> Summaries:
         motion, ragged = self.motion, self.motion.ragged
-        for seconds in np.diff(
-            [np.zeros(len(ragged.counts)), *self.checkpoints, motion.elapsed[ragged.last]], axis=0
-        ):
+        for seconds in np.diff([np.zeros(len(ragged.counts)), *self.checkpoints, motion.elapsed[ragged.last]], axis=0):
             yield STAGE, seconds
         for stage in range(len(self.checkpoints) + 1):
             inside = self.stage == stage

@@ -57,18 +57,14 @@ class Fitted:
         decided = pl.Series(self.classes.names).gather(self.blend.decide(probabilities))
         columns = [
             self.classes.spelled(tracks.facts["label"]).alias("label"),
-            self.classes.typed(decided.set(pl.Series(np.isnan(probabilities[:, 0])), None)).alias(
-                "predicted"
-            ),
+            self.classes.typed(decided.set(pl.Series(np.isnan(probabilities[:, 0])), None)).alias("predicted"),
             *(
                 pl.Series(f"p_{name}", column, nan_to_null=True)
                 for name, column in zip(self.classes.names, probabilities.T, strict=True)
             ),
         ]
         taken = {column.name for column in columns}
-        return pl.DataFrame(
-            [*tracks.ids.rename(lambda name: f"{name}_id" if name in taken else name), *columns]
-        )
+        return pl.DataFrame([*tracks.ids.rename(lambda name: f"{name}_id" if name in taken else name), *columns])
 
     def to_saved(self) -> Saved:
         parts = {name: member.to_saved() for name, member in self.members.items()}
@@ -91,9 +87,7 @@ class Fitted:
         state, members = saved.state, dict[str, Member]()
         for name, part in state["members"].items():
             arrays = {
-                key.removeprefix(f"{name}/"): array
-                for key, array in saved.arrays.items()
-                if key.startswith(f"{name}/")
+                key.removeprefix(f"{name}/"): array for key, array in saved.arrays.items() if key.startswith(f"{name}/")
             }
             members[name] = (
                 Trees.from_saved(part, arrays) if name == "trees" else Network.from_saved(name, part, arrays)

@@ -37,9 +37,7 @@ def read_gpx(path: Path, name: str) -> pl.DataFrame:
         for track_name, (facts, points) in zip(names, tracks, strict=True)
         for point in points or [{}]
     ] or [{TRACK: name}]
-    fields = dict.fromkeys(
-        [TRACK, "time", "lat", "lng", *(field for row in rows for field in row)], pl.String
-    )
+    fields = dict.fromkeys([TRACK, "time", "lat", "lng", *(field for row in rows for field in row)], pl.String)
     limits.refuse_above(MOST_FIELDS, len(fields), f"kinds of reading in {name}", "Export it with fewer.")
     return pl.DataFrame(rows, schema=fields)
 

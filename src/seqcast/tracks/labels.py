@@ -31,11 +31,7 @@ class Classes:
     def of(cls, labels: pl.Series, column: str) -> Self:
         """Spellings that differ only in case are one class, under the commonest."""
         counts = (
-            as_text(labels)
-            .drop_nulls()
-            .alias("label")
-            .value_counts()
-            .sort("count", "label", descending=[False, True])
+            as_text(labels).drop_nulls().alias("label").value_counts().sort("count", "label", descending=[False, True])
         )
         spellings = {fold(name): name for name in counts["label"]}
         if all(_is_number(name) for key, name in spellings.items() if key not in ("none", "-")):
@@ -54,9 +50,7 @@ class Classes:
                 "Merge some, or name another column with --label."
             )
         if labels.dtype.is_numeric():
-            return cls(
-                tuple(names), "whole" if all(name.lstrip("-").isdigit() for name in names) else "number"
-            )
+            return cls(tuple(names), "whole" if all(name.lstrip("-").isdigit() for name in names) else "number")
         return cls(tuple(names), "truth" if labels.dtype == pl.Boolean else "text")
 
     def __len__(self) -> int:

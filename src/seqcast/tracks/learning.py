@@ -56,9 +56,7 @@ def choose(examples: Examples, plan: Plan, seconds: dict[str, float]) -> Choices
                 trees, opinions[name] = _choose_trees(splits, truth, settings, plan.seed)
                 continue
             learnt = [
-                Network.learn(
-                    name, settings, training, _capped(held_out), bool(trees.location), plan.seed, plan.device
-                )
+                Network.learn(name, settings, training, _capped(held_out), bool(trees.location), plan.seed, plan.device)
                 for training, held_out in splits
             ]
             opinion = _held_out_opinions(learnt, splits)
@@ -96,10 +94,7 @@ def _splits(examples: Examples, plan: Plan) -> Splits:
             "Add tracks of other groups, or leave out --group."
         )
     plenty = len(examples) >= PLENTY_OF_TRACKS and examples.class_counts.min() >= PLENTY_OF_A_CLASS
-    if plenty or plan.model == "classic":
-        held = folds(examples, 5, plan.seed)[:1]
-    else:
-        held = folds(examples, 3, plan.seed)
+    held = folds(examples, 5, plan.seed)[:1] if plenty or plan.model == "classic" else folds(examples, 3, plan.seed)
     return [(examples.take(~mask), examples.take(mask)) for mask in held]
 
 
@@ -117,9 +112,7 @@ def _held_out_opinions(members: Iterable[Member], splits: Splits) -> Array:
     )
 
 
-def _choose_trees(
-    splits: Splits, truth: Array, settings: TreeSettings, seed: int
-) -> tuple[TreeSettings, Array]:
+def _choose_trees(splits: Splits, truth: Array, settings: TreeSettings, seed: int) -> tuple[TreeSettings, Array]:
     """Starts from random splits without location, and tries the other way of each that was left open."""
 
     def attempt(tried: TreeSettings) -> tuple[TreeSettings, Array]:

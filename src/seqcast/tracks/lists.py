@@ -33,9 +33,7 @@ def unpack_lists(rows: pl.DataFrame, lists: pl.Series, repairs: list[Repair]) ->
     )
     broken = points.filter(pl.col("values").is_not_null() & (lng.is_null() | lat.is_null()))
     if len(broken):
-        repairs += repaired(
-            len(broken), f"broken point(s) left out, the first in data row {broken['row'][0] + 1}"
-        )
+        repairs += repaired(len(broken), f"broken point(s) left out, the first in data row {broken['row'][0] + 1}")
     number = points.select(pl.int_range(pl.len()).over("row").alias(NUMBER)).to_series()
     # A small third number is a height.
     own_time = from_unix(third * (third > 1e8)).alias(OWN_TIME)
@@ -45,6 +43,4 @@ def unpack_lists(rows: pl.DataFrame, lists: pl.Series, repairs: list[Repair]) ->
 
 
 def _exploded(lists: pl.Series) -> pl.DataFrame:
-    return (
-        lists.to_frame("values").with_row_index("row").explode("values", empty_as_null=True, keep_nulls=True)
-    )
+    return lists.to_frame("values").with_row_index("row").explode("values", empty_as_null=True, keep_nulls=True)

@@ -55,9 +55,7 @@ class Motion:
         before = np.roll(heading, 1, axis=1)
         self.turn = angle(before, heading)
         up = self.position.astype(np.float32)
-        leftward = sum(
-            up[i] * (before[i - 2] * heading[i - 1] - before[i - 1] * heading[i - 2]) for i in range(3)
-        )
+        leftward = sum(up[i] * (before[i - 2] * heading[i - 1] - before[i - 1] * heading[i - 2]) for i in range(3))
         self.left_turn = np.copysign(self.turn, leftward)
         across = np.hypot(up[0], up[1]) / EARTH_RADIUS
         self.east = (up[0] * self.vector[1] - up[1] * self.vector[0]) / across

@@ -75,9 +75,7 @@ class Network:
         network = replace(self, net=copy.deepcopy(self.net), log_shares=_log_shares(examples.class_counts))
         if steps := math.ceil(self.history.best_step * FURTHER_SHARE):
             with seeded(seed, device):
-                network._train(
-                    examples, None, replace(self.settings.training, steps=steps, epochs=None), device
-                )
+                network._train(examples, None, replace(self.settings.training, steps=steps, epochs=None), device)
         return network
 
     def log_probabilities(self, features: Features, rows: Array) -> Array:
@@ -135,9 +133,7 @@ class Network:
             return self.scaling.summaries(features, rows)
         return None
 
-    def _forward(
-        self, features: Features, rows: Array, context: Tensor | None, slots: int | None = None
-    ) -> Tensor:
+    def _forward(self, features: Features, rows: Array, context: Tensor | None, slots: int | None = None) -> Tensor:
         settings, device = self.settings, next(self.net.parameters()).device
         first, counts = features.ragged.first[rows], features.counts[rows]
         if isinstance(settings, ClassicSettings):
@@ -164,9 +160,7 @@ class Network:
 
         def batch_loss(batch: Tensor) -> Tensor:
             chosen = drawn[batch.cpu().numpy()]
-            logits = self._forward(
-                features, examples.rows[chosen], None if context is None else context[chosen]
-            )
+            logits = self._forward(features, examples.rows[chosen], None if context is None else context[chosen])
             return functional.cross_entropy(logits + drawn_shares, truth[chosen])
 
         def validation_loss() -> float:
@@ -191,14 +185,10 @@ class Network:
             net = _build(name, settings, scaling, len(arrays["log_shares"]))
         weights = {key[4:]: torch.tensor(array) for key, array in arrays.items() if key.startswith("net.")}
         net.load_state_dict(weights, assign=True)
-        return cls(
-            name, settings, scaling, net.eval(), arrays["log_shares"], History.from_json(state["history"])
-        )
+        return cls(name, settings, scaling, net.eval(), arrays["log_shares"], History.from_json(state["history"]))
 
 
-def _build(
-    name: Any, settings: NetworkSettings | ClassicSettings, scaling: Scaling, classes: int
-) -> nn.Module:
+def _build(name: Any, settings: NetworkSettings | ClassicSettings, scaling: Scaling, classes: int) -> nn.Module:
     channels = len(scaling.step_mean)
     if isinstance(settings, ClassicSettings):
         return ClassicNet(channels, settings.points, classes, settings.net)

@@ -48,9 +48,7 @@ def _points(cells: pl.Series, repairs: list[Repair]) -> pl.DataFrame:
     # The plus of 1e+06 does not end a point.
     pieces = cells.fill_null("").str.strip_chars(" +").str.replace_all(r"(\d[eE])\+", "$1").str.split("+")
     points = pieces.to_frame("text").with_row_index("row").explode("text")
-    fields = (
-        points["text"].str.splitn(",", len(POINT_FIELDS)).struct.rename_fields(POINT_FIELDS).struct.unnest()
-    )
+    fields = points["text"].str.splitn(",", len(POINT_FIELDS)).struct.rename_fields(POINT_FIELDS).struct.unnest()
     numbers = pl.exclude("provider").str.strip_chars().cast(pl.Float64, strict=False)
     fields = fields.select(pl.when(numbers.is_finite()).then(numbers), pl.col("provider").str.strip_chars())
     is_whole = pl.all_horizontal(pl.all().exclude("speed", "accuracy").is_not_null())
@@ -58,9 +56,7 @@ def _points(cells: pl.Series, repairs: list[Repair]) -> pl.DataFrame:
     broken = points.filter(~sound & (points["text"] != ""))
     if len(broken):
         row, text = broken.row(0)
-        repairs += repaired(
-            len(broken), f"broken point(s) left out, the first in data row {row + 1}: {text[:60]!r}"
-        )
+        repairs += repaired(len(broken), f"broken point(s) left out, the first in data row {row + 1}: {text[:60]!r}")
     # An order keeps one empty point where all are broken, so that it is reported and not lost.
     fields = fields.select(pl.when(sound).then(pl.all())).with_columns(
         points["row"], pl.col("provider").replace("", None)
@@ -89,12 +85,9 @@ def _checkpoints(orders: pl.DataFrame, repairs: list[Repair]) -> list[pl.Series]
         lists.list.get(place, null_on_oob=True).str.strip_chars()
         for place in range(min(lengths.max(), MOST_CHECKPOINTS))
     ]
-    times = [
-        from_unix(text).alias(f"{CHECKPOINT_PREFIX}{number}") for number, text in enumerate(texts, start=1)
-    ]
+    times = [from_unix(text).alias(f"{CHECKPOINT_PREFIX}{number}") for number, text in enumerate(texts, start=1)]
     unread = sum(
-        text.filter(time.is_null() & ~text.is_in(["", "0"])).count()
-        for text, time in zip(texts, times, strict=True)
+        text.filter(time.is_null() & ~text.is_in(["", "0"])).count() for text, time in zip(texts, times, strict=True)
     )
     repairs += repaired(unread, "checkpoint(s) that are not Unix times read as unknown")
     return times

@@ -32,9 +32,7 @@ def write_packed(
     """One order a row. The places are pickup, arrival, shop and customer; the group goes in column 1."""
     if isinstance(source, str | os.PathLike) and Path(source).resolve() == Path(path).resolve():
         raise InputError(f"{path} is the input, and would be overwritten. Give another name.")
-    roles = Roles.of(
-        id, places=places, checkpoints=checkpoints, label=label, group=group, time=time, lat=lat, lng=lng
-    )
+    roles = Roles.of(id, places=places, checkpoints=checkpoints, label=label, group=group, time=time, lat=lat, lng=lng)
     understood = understand(source, roles, ReadOptions(), features=False)
     require_points(understood)
     with atomic_file(path) as scratch:
@@ -67,9 +65,7 @@ def pack(understood: Understood) -> pl.DataFrame:
         carried[2],
         "label",
         points=_joined_points(understood),
-        checkpoints=pl.concat_str(checkpoints, separator=",")
-        if checkpoints
-        else pl.lit(None, dtype=pl.String),
+        checkpoints=pl.concat_str(checkpoints, separator=",") if checkpoints else pl.lit(None, dtype=pl.String),
     )
 
 
@@ -77,17 +73,11 @@ def _carried(understood: Understood) -> list[pl.Series | pl.Expr]:
     """The columns that a packed file carries along: its own, or else the group."""
     opened, tracks, group = understood.opened, understood.tracks, understood.reading.group
     if opened.layout == "packed file":
-        rows = tracks.points["row"].gather(
-            pl.Series(tracks.ragged.first).set(pl.Series(tracks.counts == 0), None)
-        )
+        rows = tracks.points["row"].gather(pl.Series(tracks.ragged.first).set(pl.Series(tracks.counts == 0), None))
         first = 1 + len(packed.POINT_FIELDS)
         return [column.gather(rows) for column in opened.points.get_columns()[first : first + 3]]
     spare = [pl.lit(0).alias(f"unused_{place}") for place in packed.CARRIED]
-    return (
-        [pl.col("group").alias(group), *spare[1:]]
-        if group and group not in understood.reading.ids
-        else [*spare]
-    )
+    return [pl.col("group").alias(group), *spare[1:]] if group and group not in understood.reading.ids else [*spare]
 
 
 def _joined_points(understood: Understood) -> pl.Series:
@@ -103,9 +93,7 @@ def _joined_points(understood: Understood) -> pl.Series:
     ]
     point = pl.concat_str(_seconds(pl.col("time")), "lat", "lng", *own, separator=",")
     joined = (
-        tracks.points.select(track=tracks.ragged.track, text=point)
-        .group_by("track")
-        .agg(pl.col("text").str.join("+"))
+        tracks.points.select(track=tracks.ragged.track, text=point).group_by("track").agg(pl.col("text").str.join("+"))
     )
     every_track = pl.select(track=pl.int_range(len(tracks)))
     return every_track.join(joined, on="track", how="left", maintain_order="left")["text"]

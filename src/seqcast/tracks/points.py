@@ -36,9 +36,7 @@ class Tracks:
 
     @property
     def ids(self) -> pl.DataFrame:
-        return self.facts.select(pl.selectors.starts_with("id:")).rename(
-            lambda name: name.removeprefix("id:")
-        )
+        return self.facts.select(pl.selectors.starts_with("id:")).rename(lambda name: name.removeprefix("id:"))
 
     def take(self, tracks: Array) -> Self:
         if len(tracks) and (np.diff(tracks) == 1).all():
@@ -68,9 +66,7 @@ def gather(standard: pl.DataFrame) -> tuple[Tracks, list[Repair]]:
     facts = _facts(table.drop("row", "time", "lat", "lng", *own))
     counts = np.bincount(points["track"].to_numpy(), minlength=len(facts))
     starts = pl.Series(Ragged(counts).first).set(pl.Series(counts == 0), None)
-    tracks = Tracks(
-        facts.with_columns(start=points["time"].gather(starts)), points.drop("track").rechunk(), counts
-    )
+    tracks = Tracks(facts.with_columns(start=points["time"].gather(starts)), points.drop("track").rechunk(), counts)
     for size, what in (
         (0, "with no usable point, which cannot be classified"),
         (1, "of one point, with no motion to go by"),
@@ -121,9 +117,7 @@ def _sound(points: pl.DataFrame, repairs: list[Repair]) -> pl.DataFrame:
     )
     points = leave_out(LAT.is_null() | LNG.is_null(), "point(s) without coordinates left out")
     if holds(large := in_millionths(LAT, LNG)):
-        points = points.with_columns(
-            pl.col("lat", "lng") / pl.when(in_most_of_track(large)).then(MILLION).otherwise(1)
-        )
+        points = points.with_columns(pl.col("lat", "lng") / pl.when(in_most_of_track(large)).then(MILLION).otherwise(1))
     if holds(past_180 := (LNG > 180) & (LNG <= 360)):
         runs_to_360 = past_180 & in_most_of_track(LNG > 160)
         points = points.with_columns(lng=pl.when(runs_to_360).then(LNG - 360).otherwise(LNG))

@@ -188,14 +188,8 @@ def _head(path: Path) -> bytes:
         if not head.startswith(b"PK\x03\x04"):
             return head
         with zipfile.ZipFile(path) as book:
-            parts = [
-                name
-                for name in book.namelist()
-                if re.search(r"sharedStrings|worksheets/sheet[^/]*xml$", name)
-            ]
-            return re.sub(
-                rb"<[^>]*>", b" ", b"".join(book.open(name).read(_HEAD_BYTES) for name in parts[:20])
-            )
+            parts = [name for name in book.namelist() if re.search(r"sharedStrings|worksheets/sheet[^/]*xml$", name)]
+            return re.sub(rb"<[^>]*>", b" ", b"".join(book.open(name).read(_HEAD_BYTES) for name in parts[:20]))
     except OSError, zipfile.BadZipFile, pl.exceptions.PolarsError:
         # The reader proper says what is wrong with it.
         return b""

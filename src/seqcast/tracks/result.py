@@ -97,13 +97,9 @@ class Evaluation:
 
     def _said(self, verdict: Verdict) -> str:
         baseline = (
-            "always guessing the commonest class"
-            if verdict.baseline == MAJORITY
-            else "trees on summary features"
+            "always guessing the commonest class" if verdict.baseline == MAJORITY else "trees on summary features"
         )
-        return verdict.sentence(self.name, self.error_name).replace(
-            f"the {verdict.baseline}:", f"{baseline}:"
-        )
+        return verdict.sentence(self.name, self.error_name).replace(f"the {verdict.baseline}:", f"{baseline}:")
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -128,8 +124,7 @@ class Evaluation:
             rows.append((name, *("" if scores[key] is None else f"{scores[key]:.3f}" for key in HEADINGS)))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = (
-            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:], strict=True)])
-            for row in rows
+            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:], strict=True)]) for row in rows
         )
         return "\n".join([*lines, "", self.split, self.sentence])
 

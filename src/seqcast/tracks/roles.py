@@ -52,9 +52,7 @@ class Roles:
             **single,
         )
         if len(roles.places) > MOST_PLACES or len(roles.checkpoints) > MOST_CHECKPOINTS:
-            raise InputError(
-                f"The limits are {MOST_PLACES} places and {MOST_CHECKPOINTS} checkpoints. Name fewer."
-            )
+            raise InputError(f"The limits are {MOST_PLACES} places and {MOST_CHECKPOINTS} checkpoints. Name fewer.")
         return roles
 
 
@@ -96,9 +94,7 @@ class Reading:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         columns = tuple(
-            Column(
-                one["name"], one["per_point"], None if one["categories"] is None else tuple(one["categories"])
-            )
+            Column(one["name"], one["per_point"], None if one["categories"] is None else tuple(one["categories"]))
             for one in saved["columns"]
         )
         typed: dict[str, Any] = {
@@ -117,18 +113,13 @@ def _names(names: Names) -> tuple[str, ...]:
 
 def _places(places: Places) -> dict[str, tuple[str, str]]:
     """From {"shop": ("shop_lat", "shop_lng")} or ["shop=shop_lat:shop_lng"]."""
-    pairs = (
-        places.items()
-        if isinstance(places, Mapping)
-        else (text.partition("=")[::2] for text in _names(places))
-    )
+    pairs = places.items() if isinstance(places, Mapping) else (text.partition("=")[::2] for text in _names(places))
     parsed = {}
     for name, given in pairs:
         columns = given.split(":") if isinstance(given, str) else given
         if not name or len(columns) != 2 or not all(columns):
             raise InputError(
-                f"Cannot read the place {name!r}. Give it as NAME=LAT_COL:LNG_COL, such as "
-                "shop=shop_lat:shop_lng."
+                f"Cannot read the place {name!r}. Give it as NAME=LAT_COL:LNG_COL, such as shop=shop_lat:shop_lng."
             )
         parsed[name] = (columns[0], columns[1])
     return parsed

@@ -39,9 +39,7 @@ class Scaling:
         steps = np.ma.masked_invalid(features.steps[points[:: len(points) // MOST_SAMPLED + 1]])
         columns = _columns(features, some.rows, location)
         by_summary = Ragged(np.full(len(columns), len(some)))
-        quantiles = np.nan_to_num(by_summary.quantiles(columns.ravel(), [*LEVELS]).T).astype(
-            np.float32, order="C"
-        )
+        quantiles = np.nan_to_num(by_summary.quantiles(columns.ravel(), [*LEVELS]).T).astype(np.float32, order="C")
         parts = (
             steps.mean(axis=0).filled(0),
             np.maximum(steps.std(axis=0).filled(1), 0.01),
@@ -73,9 +71,7 @@ def _scales(ranks: Array, examples: Examples) -> Array:
     """Turns down the summaries that no class stands out in, or a network would learn their noise by heart."""
     centred = ranks - ranks.mean(axis=1, keepdims=True)
     sums = np.stack([centred[:, examples.truth == number].sum(axis=1) for number in range(examples.classes)])
-    clearness = (np.abs(sums) / np.sqrt(np.maximum(examples.class_counts, 1))[:, None]).max(
-        axis=0
-    ) * UNIT_SPREAD
+    clearness = (np.abs(sums) / np.sqrt(np.maximum(examples.class_counts, 1))[:, None]).max(axis=0) * UNIT_SPREAD
     return UNIT_SPREAD * np.minimum(clearness / np.clip(clearness.max(), 1e-9, CLEAR), 1)
 
 

@@ -39,9 +39,7 @@ class Answers:
 
     def confusion(self, weights: Array | None = None) -> Array:
         """(true class, predicted class)"""
-        return np.bincount(self.truth * self.classes + self.decided, weights, self.classes**2).reshape(
-            self.classes, -1
-        )
+        return np.bincount(self.truth * self.classes + self.decided, weights, self.classes**2).reshape(self.classes, -1)
 
     def macro_f1(self, weights: Array | None = None) -> float:
         confusion = self.confusion(weights)
@@ -67,9 +65,7 @@ def score(answers: Answers) -> dict[str, float | None]:
     truth, confusion = answers.truth, answers.confusion()
 
     def over_classes(metric: Callable[[Array, Array], float]) -> float | None:
-        each = [
-            metric(truth == number, answers.probabilities[:, number]) for number in answers.scored_classes
-        ]
+        each = [metric(truth == number, answers.probabilities[:, number]) for number in answers.scored_classes]
         return float(np.mean(each)) if each else None
 
     chances = np.maximum(answers.probabilities[np.arange(len(truth)), truth], np.exp(LOWEST_LOG))
@@ -99,9 +95,7 @@ def judge(ours: Answers, baselines: dict[str, Answers], test: Examples, seed: in
         return Verdict(baseline, skill, None, None)
     units, count = np.unique(test.units, return_inverse=True)[1], test.unit_count
     random = np.random.default_rng(seed)
-    drawn = (
-        np.bincount(random.integers(count, size=count), minlength=count)[units] for _ in range(RESAMPLES)
-    )
+    drawn = (np.bincount(random.integers(count, size=count), minlength=count)[units] for _ in range(RESAMPLES))
     pairs = np.array([(their_error(weights), our_error(weights)) for weights in drawn])
     skills = (pairs[:, 0] - pairs[:, 1]) / np.where(pairs[:, 0] > 0, pairs[:, 0], scale)
     low, high = np.nanquantile(skills, [0.025, 0.975])
@@ -129,9 +123,7 @@ def calibration_points(answers: Answers) -> pl.DataFrame:
     table = pl.DataFrame(
         {"promised": answers.probabilities[np.arange(len(said)), said], "actual": said == answers.truth}
     )
-    bins = table.group_by(
-        (pl.col("promised") * CALIBRATION_BINS).floor().clip(0, CALIBRATION_BINS - 1).alias("bin")
-    )
+    bins = table.group_by((pl.col("promised") * CALIBRATION_BINS).floor().clip(0, CALIBRATION_BINS - 1).alias("bin"))
     return bins.agg(pl.all().mean(), tracks=pl.len()).sort("bin").drop("bin")
 
 

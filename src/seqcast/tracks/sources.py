@@ -60,26 +60,16 @@ def _unpack(cells: Cells, options: ReadOptions, keep_text: Collection[str]) -> O
         renamed = {frame.columns[packed.LABEL]: "label"}
         return Opened(points, "packed file", name, tuple(repairs), points.columns[0], renamed)
     if lists := list_column(frame):
-        numbered = (
-            frame.with_row_index(TRACK, offset=1)
-            if not names.first_named(names.IDS, frame.columns)
-            else frame
-        )
+        numbered = frame.with_row_index(TRACK, offset=1) if not names.first_named(names.IDS, frame.columns) else frame
         cells = type_cells(replace(cells, frame=numbered), options, {*keep_text, lists})
         repairs, rows = list(cells.repairs), cells.frame.drop(lists)
         own_id = next(
-            (
-                one
-                for one in names.first_named(names.IDS, rows.columns)
-                if rows[one].n_unique() >= 0.9 * len(rows)
-            ),
+            (one for one in names.first_named(names.IDS, rows.columns) if rows[one].n_unique() >= 0.9 * len(rows)),
             None,
         )
         if own_id is None:
             own_id, rows = TRACK, rows.drop(TRACK, strict=False).with_row_index(TRACK, offset=1)
-        return Opened(
-            unpack_lists(rows, cells.frame[lists], repairs), "JSON lists", name, tuple(repairs), own_id
-        )
+        return Opened(unpack_lists(rows, cells.frame[lists], repairs), "JSON lists", name, tuple(repairs), own_id)
     cells = type_cells(cells, options, keep_text)
     return Opened(cells.frame, "point table", name, cells.repairs)
 
@@ -87,9 +77,7 @@ def _unpack(cells: Cells, options: ReadOptions, keep_text: Collection[str]) -> O
 def _from_gpx(text: pl.DataFrame, name: str, options: ReadOptions) -> Opened:
     cells = type_cells(Cells(text, (), Origin(name)), options, {TRACK, "time", "name", "type", "label"})
     if cells.frame["lat"].count() == 0:
-        raise InputError(
-            f"There are no track points in {name}. Export recorded tracks, not routes or waypoints."
-        )
+        raise InputError(f"There are no track points in {name}. Export recorded tracks, not routes or waypoints.")
     return Opened(cells.frame, "GPX", name, cells.repairs, TRACK)
 
 
@@ -113,8 +101,7 @@ def _open_folder(folder: Path, options: ReadOptions, keep_text: Collection[str])
         points = pl.concat(tables, how="diagonal_relaxed", rechunk=True)
     except pl.exceptions.PolarsError as error:
         raise InputError(
-            f"The files in {folder} do not fit one table ({str(error).splitlines()[0]}). "
-            "Keep one kind of file in it."
+            f"The files in {folder} do not fit one table ({str(error).splitlines()[0]}). Keep one kind of file in it."
         ) from None
     return replace(
         first,
@@ -146,11 +133,7 @@ def _as_one_of_many(part: Opened, name: str) -> pl.DataFrame:
         else name + "#" + pl.col(inner).cast(pl.String)
     )
     points = part.points.with_columns(track.alias(TRACK))
-    return (
-        points
-        if names.first_named(names.LABELS[:2], points.columns)
-        else points.with_columns(label=_class_of(name))
-    )
+    return points if names.first_named(names.LABELS[:2], points.columns) else points.with_columns(label=_class_of(name))
 
 
 def _track_files(folder: Path) -> tuple[dict[str, Path], list[Repair]]:
@@ -174,9 +157,7 @@ def _track_files(folder: Path) -> tuple[dict[str, Path], list[Repair]]:
     size = sum(path.stat().st_size for path in files.values())
     limits.refuse_above(limits.FILE_BYTES, size, f"bytes in {folder}", "Split it, or use seqcast spark.")
     others = [name for name in found if name not in files]
-    return files, repaired(
-        len(others), f"file(s) of another kind passed over, such as {''.join(others[:1])!r}"
-    )
+    return files, repaired(len(others), f"file(s) of another kind passed over, such as {''.join(others[:1])!r}")
 
 
 def _subfolder(name: str) -> str | None:

@@ -13,9 +13,7 @@ from seqcast.tracks.roles import Column, Reading
 from seqcast.tracks.sources import Opened
 
 
-def standardize(
-    opened: Opened, reading: Reading, date_order: str | None = None
-) -> tuple[pl.DataFrame, list[Repair]]:
+def standardize(opened: Opened, reading: Reading, date_order: str | None = None) -> tuple[pl.DataFrame, list[Repair]]:
     """Columns `id:NAME`, `time`, `lat`, `lng`, `label`, `group`, and `point:`, `track:`, `lat:`, `lng:` and
     `checkpoint:` with the name of a feature, place or checkpoint. Coordinates are still in the file's unit.
     """
@@ -29,9 +27,7 @@ def standardize(
         finder.optional(reading.label).alias("label"),
         finder.optional(reading.group).alias("group"),
     ]
-    columns += [
-        _feature(finder.needed(column.name), column, repairs).alias(column.key) for column in reading.columns
-    ]
+    columns += [_feature(finder.needed(column.name), column, repairs).alias(column.key) for column in reading.columns]
     for name, pair in reading.places.items():
         lat, lng = place_in_degrees(*map(finder.needed, pair))
         columns += [lat.alias(f"lat:{name}"), lng.alias(f"lng:{name}")]
@@ -49,11 +45,7 @@ def _time(finder: _Finder, reading: Reading, date_order: str | None) -> pl.Serie
     points, layout, clock = finder.opened.points, finder.opened.layout, reading.time
     has_columns = clock is not None and all(map(finder.find, clock.columns.values()))
     if layout == "JSON lists":
-        start = (
-            finder.times(clock, date_order)
-            if clock and has_columns
-            else pl.Series([0], dtype=pl.Datetime("us"))
-        )
+        start = finder.times(clock, date_order) if clock and has_columns else pl.Series([0], dtype=pl.Datetime("us"))
         number = points[lists.NUMBER].set(points["lat"].is_null(), None)
         ticks = start.dt.epoch("us") + number * round(reading.interval * 1e6)
         return points[lists.OWN_TIME].dt.epoch("us").fill_null(ticks).cast(start.dtype)

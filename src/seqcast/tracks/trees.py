@@ -35,20 +35,14 @@ class Trees:
             training,
             settings.rounds,
             valid_sets=validation,
-            callbacks=[lightgbm.early_stopping(settings.patience, verbose=False, min_delta=1e-4)]
-            if validation
-            else [],
+            callbacks=[lightgbm.early_stopping(settings.patience, verbose=False, min_delta=1e-4)] if validation else [],
         )
         return cls(booster, location)
 
     def log_probabilities(self, features: Features, rows: Array) -> Array:
         columns = _columns(features, rows, self.location)
-        scores = np.asarray(
-            self.booster.predict(columns, raw_score=True, num_threads=torch.get_num_threads())
-        )
-        return log_softmax(
-            np.column_stack([np.zeros(len(rows)), scores]) if scores.ndim == 1 else scores, axis=1
-        )
+        scores = np.asarray(self.booster.predict(columns, raw_score=True, num_threads=torch.get_num_threads()))
+        return log_softmax(np.column_stack([np.zeros(len(rows)), scores]) if scores.ndim == 1 else scores, axis=1)
 
     def to_saved(self) -> tuple[dict[str, Any], dict[str, Array]]:
         # The text ends with the training parameters, thread count included, which prediction does not need.
@@ -72,9 +66,7 @@ def _columns(features: Features, rows: Array, location: bool) -> Array:
 
 def _parameters(examples: Examples, settings: TreeSettings, seed: int) -> dict[str, Any]:
     task = (
-        {"objective": "multiclass", "num_class": examples.classes}
-        if examples.classes > 2
-        else {"objective": "binary"}
+        {"objective": "multiclass", "num_class": examples.classes} if examples.classes > 2 else {"objective": "binary"}
     )
     return task | {
         "learning_rate": settings.learning_rate,

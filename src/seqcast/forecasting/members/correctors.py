@@ -33,9 +33,7 @@ class Seq2Seq(Network):
 
     def __init__(self, layout: Layout, settings: CorrectorSettings) -> None:
         super().__init__(layout, settings)
-        self.register_buffer(
-            "turns", calendar.harmonics(layout.cycles, layout.step_seconds, False), persistent=False
-        )
+        self.register_buffer("turns", calendar.harmonics(layout.cycles, layout.step_seconds, False), persistent=False)
         self.seasons = [season for season in layout.seasons if season <= layout.lookback] or [1]
         by_step = 2 + 2 * len(self.seasons) + 2 * len(layout.channels(layout.known))
         by_patch = 2 * self.turns.shape[1] + 5 + self.identities

@@ -39,15 +39,11 @@ class Linear(Member):
         self.related = targets if 1 < targets <= MOST_RELATED_TARGETS else 0
         self.columns = {"targets": self.related, "past": len(layout.channels(layout.past)), "known": known}
         self.own_lags = Lags(layout.lookback, SINGLE_LAGS)
-        self.column_lags = Lags(
-            layout.lookback, max(2, COLUMN_FEATURES // max(1, sum(self.columns.values())) - 16)
-        )
+        self.column_lags = Lags(layout.lookback, max(2, COLUMN_FEATURES // max(1, sum(self.columns.values())) - 16))
         self.known_bins = math.ceil(layout.ahead / math.ceil(layout.ahead * max(known, 1) / COLUMN_FEATURES))
         self.register_buffer("weights", torch.zeros(0))
         self.register_buffer("effects", torch.zeros(targets, known))
-        self.register_buffer(
-            "turns", calendar.harmonics(layout.cycles, layout.step_seconds, True), persistent=False
-        )
+        self.register_buffer("turns", calendar.harmonics(layout.cycles, layout.step_seconds, True), persistent=False)
 
     def forward(self, window: Window, base: Tensor | None = None) -> Tensor:
         prior, features = self._read(window)
@@ -92,9 +88,7 @@ class Linear(Member):
         if self.layout.cycles:
             shared.append(calendar.waves(window.phases(slice(1))[:, 0], self.turns))
         features = [self.own_lags(own - level), level, torch.ones_like(level)]
-        return prior, torch.cat(
-            [*features, *(part[:, None].expand(-1, own.shape[1], -1) for part in shared)], -1
-        )
+        return prior, torch.cat([*features, *(part[:, None].expand(-1, own.shape[1], -1) for part in shared)], -1)
 
     def _describe_features(self) -> tuple[list[str], Tensor]:
         """Each feature's group and age, in the order of `_read`."""
@@ -104,9 +98,7 @@ class Linear(Member):
         width = math.ceil(self.layout.ahead / self.known_bins)
         parts += [("known ahead", [0] * math.ceil(self.layout.ahead / width) * self.columns["known"])]
         parts += [("calendar", [0] * 2 * self.turns.shape[1])]
-        return [name for name, ages in parts for _ in ages], torch.tensor(
-            [age for _, ages in parts for age in ages]
-        )
+        return [name for name, ages in parts for _ in ages], torch.tensor([age for _, ages in parts for age in ages])
 
     def _level(self, values: Tensor) -> Tensor:
         return values[..., -self.choices["level_steps"] :].mean(-1, keepdim=True)
@@ -136,9 +128,7 @@ class Linear(Member):
             surprise = window.known_ahead[:, :, None] - smoothing.forecast(*each, layout)
             self.effects = _same_step_effects(surprise, missed)
             labels = labels - self.effects @ window.known_ahead
-            smoothing = choose_smoothing(
-                self._without_known(window), started, labels, layout, lookbacks, by_target
-            )
+            smoothing = choose_smoothing(self._without_known(window), started, labels, layout, lookbacks, by_target)
         self.choices["smoothing"] = asdict(smoothing)
 
     def _ridge(self, study: Study) -> Ridge:
@@ -172,13 +162,9 @@ def _started(window: Window) -> Tensor:
 def _same_step_effects(surprise: Tensor, missed: Tensor) -> Tensor:
     """(batch, known, target, horizon) and (batch, target, horizon) to (target, known)."""
     effects = []
-    for surprises, errors in zip(
-        surprise.expand(-1, -1, missed.shape[1], -1).unbind(2), missed.unbind(1), strict=True
-    ):
+    for surprises, errors in zip(surprise.expand(-1, -1, missed.shape[1], -1).unbind(2), missed.unbind(1), strict=True):
         seen = ~errors.isnan()
         rows, labels = surprises.transpose(1, 2)[seen].cpu().double(), errors[seen].cpu().double()
         gram = rows.T @ rows
-        effects.append(
-            torch.linalg.solve(gram + (0.01 * gram.diag() + 1e-6 * (len(rows) + 1)).diag(), rows.T @ labels)
-        )
+        effects.append(torch.linalg.solve(gram + (0.01 * gram.diag() + 1e-6 * (len(rows) + 1)).diag(), rows.T @ labels))
     return torch.stack(effects).float().to(missed.device)

@@ -1,6 +1,7 @@
 """What the network members share: their settings, their view of the past, and how they are trained."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
@@ -9,7 +10,7 @@ from torch import Tensor, nn
 
 from seqcast.forecasting.layout import Layout
 from seqcast.forecasting.members.member import Base, Member
-from seqcast.forecasting.study import Study
+from seqcast.forecasting.study import Study, batch_size
 from seqcast.forecasting.window import Window
 from seqcast.nets.settings import NetSettings
 from seqcast.training.history import History
@@ -81,8 +82,17 @@ class Network(Member):
             prepared = self.prepare(window, base(window) if self.corrects_linear else window.target)
             return study.labels(batch, held_out).flatten(0, 1), *prepared
 
+        def batches() -> Iterator[tuple[Tensor, ...]]:
+            # Preparing windows is mostly overhead by the call, so several batches are prepared at once.
+            together = max(1, batch_size(self.layout) // training.batch) * training.batch
+            while True:
+                for rows in torch.randperm(len(cutoffs)).split(together):
+                    parts = examples(cutoffs[rows])
+                    yield from zip(*(part.split(training.batch * targets) for part in parts), strict=True)
+
+        stream = batches()
         name = f"training {type(self).__name__.lower()}"
-        lesson = Lesson(name, len(cutoffs), lambda rows: self._loss(*examples(cutoffs[rows])))
+        lesson = Lesson(name, len(cutoffs), lambda _: self._loss(*next(stream)))
         if study.validates:
             checked = study.validation[:: math.ceil(len(study.validation) * targets / MOST_CHECKED)]
             held_out = [examples(batch, held_out=True) for batch in study.batches(checked)]
@@ -94,9 +104,7 @@ class Network(Member):
                 replace(training, steps=steps, epochs=None, learning_rate=training.learning_rate / 2),
             )
 
-    def _fit_and_validate(
-        self, lesson: Lesson, training: TrainingSettings, held_out: list[tuple[Tensor, ...]]
-    ) -> None:
+    def _fit_and_validate(self, lesson: Lesson, training: TrainingSettings, held_out: list[tuple[Tensor, ...]]) -> None:
         @torch.no_grad()
         def validation_loss() -> float:
             total = sum(self._loss(*batch).item() * len(batch[0]) for batch in held_out)
@@ -134,9 +142,7 @@ class Network(Member):
     def statics(self, *values: Tensor) -> Tensor:
         """Numbers (batch, target, 1) and the target's identity, as (sample, static)."""
         targets = len(self.layout.targets)
-        which = torch.eye(targets, self.identities, device=values[0].device).expand(
-            values[0].shape[0], -1, -1
-        )
+        which = torch.eye(targets, self.identities, device=values[0].device).expand(values[0].shape[0], -1, -1)
         return torch.cat([*(value.clamp(-4, 4) for value in values), which], dim=-1).flatten(0, 1)
 
     def start_at_anchor(self) -> None:
@@ -154,9 +160,5 @@ class Network(Member):
 def _default_patch(layout: Layout, most_patches: int) -> int:
     """The shortest that gives few enough patches, and if one is near, one that fits the season evenly."""
     shortest = math.ceil(layout.lookback / most_patches)
-    even = (
-        size
-        for size in range(shortest, 2 * shortest)
-        if layout.season % size == 0 or size % layout.season == 0
-    )
+    even = (size for size in range(shortest, 2 * shortest) if layout.season % size == 0 or size % layout.season == 0)
     return next(even, shortest) if layout.seasons else shortest

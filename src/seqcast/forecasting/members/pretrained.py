@@ -50,9 +50,7 @@ class Pretrained(Member):
         medians = []
         for start in range(0, len(history), size):
             progress.report("running the pretrained model", start, len(history))
-            medians.append(
-                self._medians(pipeline, history[start : start + size], known[start : start + size])
-            )
+            medians.append(self._medians(pipeline, history[start : start + size], known[start : start + size]))
         return torch.cat(medians)[..., layout.gap :].float().to(window.target.device)
 
     def _medians(self, pipeline: Any, history: Tensor, known: Tensor) -> Tensor:

@@ -26,9 +26,7 @@ class Lstm(Network):
 
     def __init__(self, layout: Layout, settings: RecurrentSettings) -> None:
         super().__init__(layout, settings)
-        self.register_buffer(
-            "turns", calendar.harmonics(layout.cycles, layout.step_seconds, False), persistent=False
-        )
+        self.register_buffer("turns", calendar.harmonics(layout.cycles, layout.step_seconds, False), persistent=False)
         context = len(layout.channels(layout.known)) * layout.horizon
         if settings.context:
             context += 2 + self.identities + 2 * self.turns.shape[1]

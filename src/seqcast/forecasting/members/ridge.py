@@ -31,9 +31,7 @@ class Ridge:
         self.gram = (rows.mT @ rows).cpu().double()
         self.moments = self._moments(labels.nan_to_num())
         squares = self.gram.diagonal(dim1=1, dim2=2).mean(0)
-        self.masks = {
-            name: torch.tensor([group == name for group in groups]) for name in dict.fromkeys(groups)
-        }
+        self.masks = {name: torch.tensor([group == name for group in groups]) for name in dict.fromkeys(groups)}
         self.sizes = {name: squares[mask].mean() + 1e-9 for name, mask in self.masks.items()}
 
     def solve(self, penalty: Penalty, robust: bool = False) -> Tensor:

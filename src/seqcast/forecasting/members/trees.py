@@ -42,9 +42,7 @@ class Trees(Member):
         import lightgbm
 
         rows_per_window = min(STEPS_PER_WINDOW, self.layout.horizon) * len(self.layout.targets)
-        rows, errors, units = self._rows(
-            study, base, study.sample(self.settings.rows // rows_per_window), False
-        )
+        rows, errors, units = self._rows(study, base, study.sample(self.settings.rows // rows_per_window), False)
         parameters = {
             "objective": "huber",
             "alpha": max(0.7 * errors.abs().mean().item(), 1e-6),
@@ -54,13 +52,15 @@ class Trees(Member):
             "max_depth": self.settings.leaves.bit_length() + 2,
             "min_data_in_leaf": max(20, len(rows) // 800),
             "feature_fraction": 0.5,
+            "bagging_fraction": 0.5,
+            "bagging_freq": 5,
             "extra_trees": True,
             "max_bin": 63,
             "bin_construct_sample_cnt": 10_000,
             "boost_from_average": False,
             "use_missing": False,
             "feature_pre_filter": False,
-            "force_col_wise": True,
+            "force_row_wise": True,
             "deterministic": True,
             "seed": study.seed,
             "num_threads": torch.get_num_threads(),
@@ -74,15 +74,15 @@ class Trees(Member):
             held_out = train.create_valid(rows.numpy(), errors.numpy(), weight=units.numpy())
             stop = lightgbm.early_stopping(20, verbose=False)
             booster = lightgbm.train(parameters, train, self.settings.rounds, [held_out], callbacks=[stop])
-            self.choices["rounds"] = booster.best_iteration
+            untrained = ((errors.abs() * units).sum() / units.sum()).item()
+            gain = 1 - booster.best_score["valid_0"]["l1"] / untrained if untrained else 0.0
+            self.choices = {"rounds": booster.best_iteration, "gain": gain}
         else:
             booster = lightgbm.train(parameters, train, self.choices["rounds"])
         self.forest.plant([tree["tree_structure"] for tree in booster.dump_model()["tree_info"]])
         self.forest.to(study.device)
 
-    def _rows(
-        self, study: Study, base: Base, cutoffs: Tensor, held_out: bool
-    ) -> tuple[Tensor, Tensor, Tensor]:
+    def _rows(self, study: Study, base: Base, cutoffs: Tensor, held_out: bool) -> tuple[Tensor, Tensor, Tensor]:
         """Features, errors and units for a few steps of each window, drawn at random."""
         generator = torch.Generator().manual_seed(study.seed)
         parts = []
@@ -130,9 +130,7 @@ class Trees(Member):
         ]
         features.append((level - target[..., -2 * recent :].mean(-1, keepdim=True)) / unit)
         features += map(beside, [*summaries, target.mean(-1, keepdim=True), base.mean(-1, keepdim=True)])
-        features += [
-            (last - target[..., -lag - 1, None]) / unit for lag in {1, 3, recent} if lag < layout.lookback
-        ]
+        features += [(last - target[..., -lag - 1, None]) / unit for lag in {1, 3, recent} if lag < layout.lookback]
         for cycle in (cycle for cycle in layout.seasons if cycle <= layout.lookback):
             backs = range(1, min(layout.lookback // cycle, MOST_SEASONS_BACK) + 1)
             earlier = torch.stack([at_steps(target[..., window.seasons_ago(cycle, back)]) for back in backs])
