@@ -1,9 +1,8 @@
 """Run a command alone, and measure it from outside."""
 
-import os
+import resource
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -11,16 +10,11 @@ SEQCAST = Path(sys.executable).with_name("seqcast")
 
 
 def measure(*command, cwd=None):
-    """Wall seconds and peak memory in MB."""
-    with tempfile.TemporaryFile() as output:
-        started = time.perf_counter()
-        process = subprocess.Popen([*map(str, command)], stdout=output, stderr=output, cwd=cwd)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            output.seek(0)
-            raise RuntimeError(output.read().decode(errors="replace")[-2000:])
-    return seconds, usage.ru_maxrss / 1024
+    """Wall seconds and peak memory in MB. A child starts at its parent's peak, so a small process is put between."""
+    done = subprocess.run([sys.executable, __file__, *map(str, command)], cwd=cwd, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr[-2000:])
+    return tuple(map(float, done.stdout.split()))
 
 
 def row(*cells):
@@ -31,3 +25,10 @@ def header(*names):
     print()
     row(*names)
     row(*["---"] * len(names))
+
+
+if __name__ == "__main__":
+    started = time.perf_counter()
+    subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    print(time.perf_counter() - started, peak / (2**20 if sys.platform == "darwin" else 2**10))

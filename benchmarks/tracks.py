@@ -1,24 +1,19 @@
-"""The track goals. Accuracy over five folds by default; --speed and --growth measure time and memory.
+"""The track goals. Accuracy over five folds by default; --speed measures time and memory.
 
 python benchmarks/tracks.py --data FOLDER_OF_TRACK_SETS --geolife geolife.parquet [--speed]
-python benchmarks/tracks.py --growth
 
 benchmarks/geolife.py makes geolife.parquet. benchmarks/tracks_keras.py times the peer.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import polars as pl
+from measure import SEQCAST, measure
 
 import seqcast
-from seqcast.generated.couriers import CHECKPOINTS, PLACES, courier_orders
-from seqcast.tracks.packing import write_packed
 
 FOLDS = 5
 
@@ -52,20 +47,10 @@ def accuracy(points, group, model):
     return pl.concat(right).mean()
 
 
-def run_command(*arguments):
-    """Seconds, and peak memory in GB."""
-    started = time.perf_counter()
-    process = subprocess.Popen([Path(sys.executable).with_name("seqcast"), *map(str, arguments), "--quiet"])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"seqcast {arguments[0]} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
-
-
 def speed(geolife):
     with tempfile.TemporaryDirectory() as folder:
-        seconds, memory = run_command("classify", geolife, "--group", "person", "--out", folder)
-        print(f"classify on GeoLife: {seconds:.1f} s (goal 30), {memory:.2f} GB (goal 3)")
+        seconds, memory = measure(SEQCAST, "classify", geolife, "--group", "person", "--out", folder)
+        print(f"classify on GeoLife: {seconds:.1f} s (goal 30), {memory / 1024:.2f} GB (goal 3)")
         model, points = seqcast.load(Path(folder) / "model.seqcast"), pl.read_parquet(geolife)
     started = time.perf_counter()
     model.predict(points)
@@ -73,29 +58,12 @@ def speed(geolife):
     print(f"predict from a table: {rate / 1e6:.2f} million points a second (goal 1)")
 
 
-def growth():
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for orders in (5_000, 50_000):
-            points = courier_orders(orders)
-            write_packed(points, folder / "orders.tsv", places=PLACES, checkpoints=CHECKPOINTS)
-            fit = run_command("classify", folder / "orders.tsv", "--out", folder / "out")
-            used = run_command(
-                "predict", folder / "out/model.seqcast", folder / "orders.tsv", "--out", folder / "p.csv"
-            )
-            print(f"{orders:,} packed orders, {len(points):,} points: ", end="")
-            print("classify {:.1f} s, {:.2f} GB; predict {:.1f} s, {:.2f} GB".format(*fit, *used))
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--geolife", type=Path)
     parser.add_argument("--speed", action="store_true")
-    parser.add_argument("--growth", action="store_true")
     arguments = parser.parse_args()
-    if arguments.growth:
-        return growth()
     if not arguments.geolife and (arguments.speed or not arguments.data):
         parser.error("give --geolife, or --data for accuracy alone")
     if arguments.speed:
