@@ -36,7 +36,7 @@ def test_next_day_index(run, tmp_path):
     assert has_layer(output, "encoder.lstm1", "10 × 32", 4 * 32 * (9 + 32 + 2))
     assert has_layer(output, "attention.score", "1 × 32", 32 * 32)
     assert has_layer(output, "attention.combine", "1 × 128", 64 * 128)
-    assert has_layer(output, "attention.weights", "3 × 10", 0), "the sequel attends at each output step"
+    assert has_layer(output, "attention.weights", "5 × 10", 0), "the sequel attends at each output step"
     assert len(list((tmp_path / "next-day-index").glob("*.html"))) == 6
 
 

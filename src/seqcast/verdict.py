@@ -22,6 +22,8 @@ class Verdict:
 
     def sentence(self, model: str, error_name: str = "error") -> str:
         baseline = f"the {self.baseline.replace('_', ' ')}"
+        if self.baseline.startswith("last_") and self.baseline != "last_value":
+            baseline = baseline.replace("the last", "the same time last").replace("last day", "yesterday")
         change = f"its {error_name} was {abs(self.skill):.1%} {'lower' if self.skill >= 0 else 'higher'}"
         if self.skill_low is None or self.skill_high is None:
             return f"The test is too small to say whether {model} beats {baseline}: {change}."

@@ -123,7 +123,7 @@ def test_networks_learn_what_is_not_linear():
         hourly(y=np.abs(wind) + rng.normal(0, 0.05, 3000), wind=wind),
         4,
         known="wind",
-        settings={"transformer.patience": 2},
+        settings={"transformer.patience": 3},
     )
     for member in ("trees", "seq2seq", "transformer", "auto"):
         assert result.scores[member]["mae"] < 0.5 * result.scores["linear"]["mae"]

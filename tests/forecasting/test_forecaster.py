@@ -121,7 +121,9 @@ def test_holidays_are_a_known_column_from_the_calendar():
 
 def test_past_all_takes_numbers_but_no_row_counter():
     data = hourly(row=np.arange(400), y=daily_cycle(400), other=daily_cycle(400, seed=1), site=["x"] * 400)
-    assert seqcast.Forecaster("y", 2, past_all=True, model="linear").fit(data).describe()["past columns"] == "other"
+    fitted = seqcast.Forecaster("y", 2, past_all=True, model="linear").fit(data)
+    assert fitted.describe()["past columns"] == "other"
+    assert fitted.predict(data.drop("row", "site")).equals(fitted.predict(data))
 
 
 def test_without_future_rows_the_backtest_runs_and_predict_refuses():
@@ -200,3 +202,59 @@ def test_any_small_ragged_table_gives_finite_forecasts_or_a_message(seed):
         assert length < 200, error
     else:
         assert np.isfinite(result.predictions.select("forecast", "lower_95", "upper_95").to_numpy()).all()
+
+
+def test_last_week_gets_a_week_of_history_on_a_short_file():
+    data = hourly(y=daily_cycle(300))
+    forecast = seqcast.Forecaster("y", 3, model="last_week").fit(data).predict(data)
+    np.testing.assert_allclose(forecast["forecast"], data["y"][132:135], rtol=1e-5)
+
+
+def test_an_input_that_was_flat_in_one_series_does_not_blow_it_up():
+    rng, parts = np.random.default_rng(0), []
+    for shop, wobble in enumerate([1, 1, 1, 0.002]):
+        price = np.append(10 + wobble * rng.normal(size=400), [8, 8])
+        y = np.append(daily_cycle(400, seed=shop) + 50 - 2 * price[:400], [np.nan] * 2)
+        parts.append(hourly(y=y, price=price).with_columns(shop=pl.lit(f"s{shop}")))
+    data = pl.concat(parts)
+    forecast = seqcast.Forecaster("y", 2, id="shop", known="price", model="linear").fit(data).predict(data)
+    np.testing.assert_allclose(forecast.filter(shop="s3")["forecast"], 41.3, atol=5)
+
+
+def test_a_target_that_a_series_never_measured_is_not_forecast(shops):
+    data = shops.with_columns(pl.when(shop="a").then("visits").alias("visits"))
+    forecast, notices = (
+        seqcast.Forecaster(["y", "visits"], 1, id="shop", model="linear").fit(data).predict_with_notices(data)
+    )
+    assert forecast.select("shop", "target").rows() == [("a", "y"), ("a", "visits"), ("b", "y")]
+    assert "never been measured" in notices[-1]
+
+
+def test_half_a_day_is_not_summed_as_a_whole_one():
+    y = np.where(np.arange(24 * 62) < 24 * 60 + 12, 1.0, np.nan)
+    data = hourly(y=y, plan=daily_cycle(len(y)))
+    asked = seqcast.Forecaster("y", 1, known="plan", resample="1d", aggregate="sum", model="last_value")
+    assert asked.fit(data).predict(data)["forecast"].item() == pytest.approx(24)
+
+
+def test_the_angles_and_holidays_given_to_read_reach_the_model():
+    table = seqcast.read(hourly(y=daily_cycle(400), to=np.arange(400.0) * 7 % 360), angle="to", holidays="US")
+    layout = seqcast.Forecaster("y", 2, past="to", model="linear").fit(table).fitted.predictor.layout
+    assert (layout.angles, layout.known) == (("to",), ("(holiday)",))
+
+
+def test_hundreds_of_columns_stay_affordable():
+    noise = {f"x{index}": column for index, column in enumerate(np.random.default_rng(0).normal(size=(300, 400)))}
+    result = seqcast.backtest(
+        seqcast.Forecaster("y", 2, past_all=True, model="linear"), hourly(y=daily_cycle(400), **noise)
+    )
+    assert result.model.fitted.predictor.members["linear"].weights.shape[1] < 1200
+    assert len(result.importance) < 20
+
+
+def test_one_test_forecast_is_too_little_for_a_verdict():
+    result = seqcast.backtest(
+        seqcast.Forecaster("y", 24, model="linear"), hourly(y=daily_cycle(200, noise=2) + np.arange(200))
+    )
+    assert result.verdict.skill > 0.5 and not result.verdict.beats_baseline
+    assert "within chance" in result.sentence

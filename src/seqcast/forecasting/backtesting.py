@@ -13,10 +13,11 @@ from seqcast.forecasting.forecaster import Forecaster
 from seqcast.forecasting.metrics import Floats, Truth, judge
 from seqcast.forecasting.outputs import id_columns, long_table
 from seqcast.forecasting.panel import Panel, reading_span
-from seqcast.forecasting.period import Period, When
+from seqcast.forecasting.period import Period
 from seqcast.forecasting.predictor import OUTPUTS
 from seqcast.forecasting.result import Backtest
 from seqcast.tables import Source, Table
+from seqcast.tables.timeline import When
 from seqcast.training.progress import stage
 
 ECHO = 0.25
@@ -39,6 +40,7 @@ def backtest(
     with stage("read", seconds):
         table = spec.read(source)
         outline = spec.outline(table)
+        Panel.check_size(outline, *reading_span(table, outline.targets))
         period = Period.of(table, outline, test_start, test_end, stride)
     with stage("fit", seconds):
         first_cutoff = period.start - 1 - outline.gap

@@ -1,5 +1,7 @@
 """What the tested model used, measured on windows of the test period."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +11,7 @@ from torch import Tensor
 
 from seqcast.forecasting import views
 from seqcast.forecasting.fitted import Fitted
+from seqcast.forecasting.layout import Layout
 from seqcast.forecasting.members.recurrent import Lstm
 from seqcast.forecasting.panel import Panel, around
 from seqcast.forecasting.period import Period
@@ -18,6 +21,7 @@ from seqcast.tables import Table
 MOST_WINDOWS = 256
 MOST_VALUES = 40_000
 """Forecast values over all the shuffles."""
+MOST_SHUFFLES_OF_A_KIND = 16
 CALENDAR = "(calendar)"
 
 
@@ -72,16 +76,26 @@ def _importance(predictor: Predictor, raw: RawWindows, actual: Tensor) -> dict[s
     for group in order.split(raw.series[order].unique_consecutive(return_counts=True)[1].tolist()):
         partner[group] = group.roll(1)
     intact, rises = error(raw), {}
-    for index, name in enumerate(layout.columns):
-        part, column = ("history", index) if index < raw.history.shape[2] else ("known", index - raw.history.shape[2])
+    for name, part, columns in _shuffles(layout):
         values = getattr(raw, part).clone()
-        values[..., column] = values[partner, :, column]
+        values[..., columns] = values[partner, :, columns]
         rises[name] = error(raw._replace(**{part: values}))
     if layout.cycles:
         rises[CALENDAR] = error(raw._replace(times=raw.times.roll(1, 0)))
     if not intact > 0:
         return {}
     return dict(sorted(((name, rise / intact - 1) for name, rise in rises.items()), key=lambda item: -item[1]))
+
+
+def _shuffles(layout: Layout) -> Iterator[tuple[str, str, slice]]:
+    """Each input's name, its part of the raw window, and its place there. Very many are shuffled in runs."""
+    kinds = (layout.targets, "history", 0), (layout.past, "history", len(layout.targets)), (layout.known, "known", 0)
+    for names, part, offset in kinds:
+        size = max(1, math.ceil(len(names) / MOST_SHUFFLES_OF_A_KIND))
+        for start in range(0, len(names), size):
+            run = names[start : start + size]
+            label = run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}"
+            yield label, part, slice(offset + start, offset + start + len(run))
 
 
 def _attention(predictor: Predictor, raw: RawWindows) -> Attention | None:

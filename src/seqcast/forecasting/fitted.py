@@ -1,7 +1,7 @@
 """A predictor with what it remembers of its file: how to read it, and which series it held."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -38,10 +38,16 @@ class Fitted:
         layout = self.predictor.layout
         panel, series, cutoffs, notices = self.latest(table)
         outputs = np.empty((len(OUTPUTS), len(series), len(layout.targets), layout.horizon))
+        unknown = np.isnan(self.predictor.scaling.lowest.numpy()[self.numbers(table)[series]])
         with torch.inference_mode():
             for place, raw in self.windows(table, panel, series, cutoffs):
+                unknown[place] &= np.isnan(raw.history.numpy()[..., : len(layout.targets)]).all(axis=1)
                 outputs[:, place] = torch.stack(self.predictor(*raw)).mT.numpy()
-        return long_table(table, layout, series, cutoffs, outputs), notices
+        forecast = long_table(table, layout, series, cutoffs, outputs)
+        if unknown.any():
+            notices.append(f"{unknown.sum():,} targets have never been measured in their series, and are not forecast.")
+            forecast = forecast.filter(~unknown.repeat(layout.horizon))
+        return forecast, notices
 
     def latest(self, table: Table) -> tuple[Panel, Integers, Integers, list[str]]:
         """The series that can be forecast, their cutoffs, a panel of their last windows, and notices."""
@@ -142,4 +148,7 @@ def remember(predictor: Predictor, table: Table, end: int, validation_errors: di
         "step": table.timeline.describe(),
         "validation_errors": validation_errors,
     }
-    return Fitted(predictor, table.reading, series_ids(table), trained_on)
+    # New files need only the columns that the model reads.
+    columns = {name: kind for name, kind in table.reading.columns.items() if name in predictor.layout.columns}
+    order = tuple(name for name in table.reading.order if name in columns or name in table.reading.id)
+    return Fitted(predictor, replace(table.reading, columns=columns, order=order), series_ids(table), trained_on)

@@ -38,6 +38,8 @@ def choose(spec: Spec, table: Table, end: int) -> tuple[Predictor, dict[str, flo
     data, settings = spec.resolve_settings()
     layout = spec.layout(table, end)
     options = _lookback_options(spec, layout, table, end)
+    if spec.model in ("last_season", "last_week"):
+        options = _with_room_for_season(options, layout, spec)
     context = settings["pretrained"].context if "pretrained" in settings else 0
     layout = replace(layout, lookback=options[-1], context=context)
     scaling = Scaling(layout, len(table.series_starts) - 1)
@@ -46,8 +48,6 @@ def choose(spec: Spec, table: Table, end: int) -> tuple[Predictor, dict[str, flo
     progress.report("choosing the lookback")
     linear = Linear(layout, NoSettings()).to(study.device)
     layout = replace(layout, lookback=linear.choose(study, options))
-    if spec.model in ("last_season", "last_week"):
-        layout = _with_room_for_season(layout, spec)
     study = replace(study, layout=layout)
     members: dict[str, Member] = {"linear": linear.shortened(layout)}
     for name in dict.fromkeys(["usual_value", *settings]):
@@ -81,13 +81,14 @@ def _lookback_options(spec: Spec, layout: Layout, table: Table, end: int) -> lis
     return [fixed]
 
 
-def _with_room_for_season(layout: Layout, spec: Spec) -> Layout:
+def _with_room_for_season(options: list[int], layout: Layout, spec: Spec) -> list[int]:
     needed = 1 + (spec.model == "last_week")
     if len(layout.seasons) < needed:
         raise InputError(f"This series has no such season for {spec.model}. Use --model last_value.")
-    if spec.lookback is not None and layout.lookback < layout.seasons[needed - 1]:
-        raise InputError(f"{spec.model} needs a --lookback of at least {layout.seasons[needed - 1]}.")
-    return replace(layout, lookback=max(layout.lookback, layout.seasons[needed - 1]))
+    season = layout.seasons[needed - 1]
+    if spec.lookback is not None and options[0] < season:
+        raise InputError(f"{spec.model} needs a --lookback of at least {season}.")
+    return [max(options[0], season)]
 
 
 def _study(spec: Spec, table: Table, end: int, layout: Layout, scaling: Scaling, validation_share: float) -> Study:
@@ -107,7 +108,7 @@ def _is_worth_trying(name: str, members: dict[str, Member], study: Study, spec: 
         return 1 < layout.season <= layout.lookback
     if MEMBERS[name][0].corrects_linear and len(study.split.train) < FEWEST_WINDOWS_TO_CORRECT:
         return False
-    if name == "transformer" and not any(key.startswith("transformer.") for key in spec.settings):
+    if name == "transformer" and spec.resolve_settings()[1][name] == MEMBERS[name][1]:
         by_trees = members["trees"].choices["gain"]
         return members["seq2seq"].choices["gain"] > max(GAIN_FOR_SECOND_NETWORK, by_trees)
     return True

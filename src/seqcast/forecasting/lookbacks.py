@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from seqcast.forecasting.layout import Layout
 
-LONGEST = 720
+LONGEST = 800
 """Only a long horizon or season takes the window past this."""
 
 
@@ -18,6 +18,7 @@ def candidates(layout: Layout, steps: int) -> list[int]:
     lengths = {shortest * factor for factor in (1, 2, 4, 8, 16)}
     lengths |= {cycles * long + season for long in layout.seasons[1:] for cycles in (1, 2, 3)}
     room = max(int(0.4 * steps), min(3 * season, steps), 2)
+    lengths -= {16 * shortest} if layout.seasons[1:] else set()
     longest = min(max(LONGEST, 2 * shortest), room, 8 * LONGEST)
     return sorted(length for length in lengths if length <= longest) or [longest]
 

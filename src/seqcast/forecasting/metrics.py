@@ -15,6 +15,8 @@ type Scores = dict[str, float | None]
 MOST_STRETCHES = 30
 FEW_STRETCHES = 4
 MANY_SERIES = 8
+LONE_MARGIN = float(np.tan(np.pi * 0.975 / 2))
+"""Of two errors from one normal curve, the first is this many times the second once in 40 tries."""
 ROUNDING = 1e-5
 """An error below this share of the spread is rounding, and counts as none."""
 
@@ -85,15 +87,15 @@ def judge(
     # Each point's pull on the log of the ratio of the two errors.
     pulls = (our_errors / our_total - their_errors / their_total)[scored]
     steps = positions[scored] - positions[scored].min()
-    stretches = np.clip((steps.max() + 1) // apart, 2, MOST_STRETCHES)
+    stretches = np.clip((steps.max() + 1) // apart, 1, MOST_STRETCHES)
     variance, groups = _variance_of_sum(pulls, steps * stretches // (steps.max() + 1))
     by_series, series_groups = _variance_of_sum(pulls, np.broadcast_to(series[:, None], scored.shape)[scored])
     if groups < FEW_STRETCHES and series_groups >= MANY_SERIES:
         variance, groups = max(variance, by_series), series_groups
     ratio = float(our_total / their_total)
-    if groups < 2:
-        return Verdict(baseline, 1 - ratio, None, None)
-    margin = float(np.exp(min(stdtrit(groups - 1, 0.975) * np.sqrt(variance), 10)))
+    margin = LONE_MARGIN
+    if groups > 1:
+        margin = min(float(np.exp(min(stdtrit(groups - 1, 0.975) * np.sqrt(variance), 10))), margin)
     return Verdict(baseline, 1 - ratio, 1 - ratio * margin, 1 - ratio / margin)
 
 

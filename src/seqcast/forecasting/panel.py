@@ -37,13 +37,9 @@ class Panel:
     @classmethod
     def of(cls, table: Table, layout: Layout, first: Integers, last: Integers) -> Self:
         """The steps of each series from `first` to `last`. Nothing outside them is in the panel."""
+        cls.check_size(layout, first, last)
         lengths = (last - first + 1).clip(min=0)
         sizes = layout.reach + lengths + layout.ahead
-        if sizes.sum(dtype=float) * (len(layout.channels(layout.columns)) + 2) > MOST_CELLS:
-            raise InputError(
-                f"The filled calendar has {sizes.sum():,} steps of {len(layout.columns)} columns, which is past "
-                f"the limit of {MOST_CELLS:,} cells. Remove stray dates, use fewer columns, or --resample."
-            )
         starts = np.cumsum(sizes) - sizes + layout.reach
         positions = np.arange(sizes.sum()) + np.repeat(first - starts, sizes)
         kept, series = _rows_between(table, first, last)
@@ -56,6 +52,15 @@ class Panel:
                 values[index, rows] = _numbers(table.frame[name].gather(kept), layout.categories.get(name))
         clock = _clock(table.timeline, positions)
         return cls(torch.from_numpy(values), torch.from_numpy(clock), starts, first, lengths, layout.reach)
+
+    @staticmethod
+    def check_size(layout: Layout, first: Integers, last: Integers) -> None:
+        steps = int(((last - first + 1).clip(min=0) + layout.reach + layout.ahead).sum())
+        if (cells := steps * (len(layout.channels(layout.columns)) + 2)) > MOST_CELLS:
+            raise InputError(
+                f"The filled calendar needs {cells:,} cells for its {steps:,} steps, which is past the limit of "
+                f"{MOST_CELLS:,}. Remove stray dates, use fewer columns, or --resample."
+            )
 
     def to(self, device: torch.device) -> Self:
         return replace(self, values=self.values.to(device), clock=self.clock.to(device))

@@ -1,7 +1,6 @@
 """The test period: which forecasts a backtest makes, and what they are compared with."""
 
 from dataclasses import dataclass, replace
-from datetime import date
 from typing import Annotated, Self
 
 import numpy as np
@@ -13,8 +12,7 @@ from seqcast.forecasting.metrics import Floats, Truth
 from seqcast.forecasting.panel import Integers, Panel, around, reading_span
 from seqcast.settings import Between, checked
 from seqcast.tables import Table
-
-type When = str | date | int
+from seqcast.tables.timeline import When
 
 MOST_FORECAST_VALUES = 30_000_000
 
@@ -83,7 +81,7 @@ class Period:
 
         last = repeat(1)
         baselines = {"last_value": last}
-        for name, season in zip(("last_season", "last_week"), layout.seasons, strict=False):
+        for name, season in zip(("last_season", _name_of_long_season(layout)), layout.seasons, strict=False):
             baselines[name] = np.where(np.isnan(earlier := repeat(season)), last, earlier)
 
         before = panel.values.masked_fill(torch.from_numpy(panel.positions_of(every_row) >= self.start), torch.nan)
@@ -94,6 +92,11 @@ class Period:
         by_window = (part.numpy()[self.series, :, None] for part in (spread, panel.mean_change(before, layout.season)))
         is_pooled = len(layout.targets) > 1 or len(panel.starts) > 1
         return Truth(actual, last[..., :1], next(by_window), next(by_window), is_pooled, capacity), baselines
+
+
+def _name_of_long_season(layout: Layout) -> str:
+    seconds = round(max(layout.seasons, default=0) * layout.step_seconds)
+    return {3600: "last_hour", 86_400: "last_day"}.get(seconds, "last_week")
 
 
 def _spread(panel: Panel, values: torch.Tensor) -> torch.Tensor:

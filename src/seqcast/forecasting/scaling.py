@@ -10,6 +10,8 @@ from seqcast.forecasting.panel import Panel
 UNSEEN = -1
 """The number of a series that was not in training. It is scaled by its own window."""
 FARTHEST = 1e6
+OUTGROWN = 4
+"""A series whose spread has grown this many times is scaled afresh."""
 
 
 class Scaling(nn.Module):
@@ -35,7 +37,8 @@ class Scaling(nn.Module):
         """Levels and spreads that are already known stay, because the networks have learnt on them."""
         values, targets = layout.encode(layout.columns, panel.values), len(layout.targets)
         center, spread = panel.center_and_spread(values)
-        fresh = self.spread[:-1].isnan()
+        spread[:, targets:] = torch.maximum(spread[:, targets:], _least_spread(center, spread)[:, targets:])
+        fresh = self.spread[:-1].isnan() | (spread > OUTGROWN * self.spread[:-1])
         self.center[:-1] = torch.where(fresh, center, self.center[:-1])
         self.spread[:-1] = torch.where(fresh & _varies(center, spread), spread, self.spread[:-1])
         for extreme, pick in ((self.lowest, np.fmin), (self.highest, np.fmax)):
@@ -68,6 +71,12 @@ class Scaling(nn.Module):
 def _mean(values: Tensor) -> Tensor:
     seen = ~values.isnan()
     return torch.where(seen, values, 0.0).sum(-1, keepdim=True) / seen.sum(-1, keepdim=True).clamp(min=1)
+
+
+def _least_spread(center: Tensor, spread: Tensor) -> Tensor:
+    """Series share an input's effect, so one whose input has hardly moved must not magnify its next move."""
+    usual, relative = (values.nanquantile(0.5, dim=0) for values in (spread, spread / center.abs().clamp(min=1e-30)))
+    return 0.5 * torch.minimum(usual, relative * center.abs())
 
 
 def _varies(center: Tensor, spread: Tensor) -> Tensor:

@@ -75,9 +75,11 @@ class Spec:
             tuple(dict.fromkeys(match_column(name, list(kinds)) for name in names))
             for names in (self.target, self.past, self.known, self.options.angle)
         )
+        # A frame from `seqcast.read` remembers its angles, which count if they are inputs here.
+        angles += tuple(name for name in table.reading.options.angle if name in past + known and name not in angles)
         for name in targets:
             _check_target(name, table, known, angles)
-        holiday = HOLIDAY if self.options.holidays else None
+        holiday = HOLIDAY if table.reading.options.holidays else None
         layout = Layout(
             targets=targets,
             horizon=_steps("horizon", self.horizon, table, least=1),
@@ -154,7 +156,7 @@ def _other_numbers(table: Table, seen: pl.DataFrame, layout: Layout) -> tuple[st
     return tuple(
         name
         for name, kind in table.reading.columns.items()
-        if kind == "number" and name not in layout.columns
+        if kind == "number" and name not in (*layout.columns, *table.row_counters)
         if seen[name].min() != seen[name].max() and not is_row_counter(seen[name])
     )
 

@@ -39,7 +39,7 @@ ROLES = {
     "transformer": "a transformer network",
     "pretrained": "a pretrained network",
     "last_value": "same as the last reading",
-    "last_week": "same as {longest} before",
+    **dict.fromkeys(("last_week", "last_day", "last_hour"), "same as {longest} before"),
     "last_season": "same as {season} before",
     "usual_value": "typical for that time",
 }

@@ -105,6 +105,12 @@ def resample(rows: Rows, step: Duration, zone: Zone | None, options: ReadOptions
         has_reading = np.ones(len(ends), dtype=bool) if rows.has_reading is None else rows.has_reading
         unfinished = unfinished_periods(is_first, has_reading, rows.starts)
         repairs += repaired(unfinished.sum(), "unfinished period(s) at the start or end left out of the sums")
+        # Future rows may finish a period for the known columns, and leave it unfinished for the target.
+        for column in (column for column in rows.frame if column.dtype.is_float() and column.has_nulls()):
+            partial = unfinished_periods(is_first, column.is_not_null().to_numpy(), rows.starts) & ~unfinished
+            repairs += repaired(partial.sum(), f"unfinished sum(s) of {column.name!r} left empty")
+            emptied = merged.frame[column.name].set(pl.Series(partial), None)
+            merged = replace(merged, frame=merged.frame.with_columns(emptied))
         merged = merged.keep(~unfinished)
     return merged, repairs
 

@@ -88,7 +88,3 @@ class UsualValue(Member):
             timed = frame.group_by("series", "slot").agg(pl.median("value"))
             medians[timed["series"], target, timed["slot"]] = timed["value"].to_numpy()
         self.medians = torch.from_numpy(medians).to(study.device)
-
-
-def baselines_for(layout: Layout) -> list[str]:
-    return ["last_value", *["last_season", "last_week"][: len(layout.seasons)], "usual_value"]

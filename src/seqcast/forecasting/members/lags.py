@@ -11,11 +11,11 @@ class Lags(nn.Module):
 
     pooling: Tensor
 
-    def __init__(self, lookback: int, single: int) -> None:
+    def __init__(self, lookback: int, single: int, most: int = 10_000) -> None:
         super().__init__()
         self.single = min(single, lookback)
         edges, width = [self.single], 2.0
-        while edges[-1] + int(width) <= lookback:
+        while edges[-1] + int(width) <= lookback and self.single + len(edges) <= most:
             edges.append(edges[-1] + int(width))
             width *= GROWTH
         age = torch.arange(lookback, self.single, -1)[:, None]

@@ -21,6 +21,8 @@ MOST_CELLS = 12_000_000
 SINGLE_LAGS = 384
 COLUMN_FEATURES = 120
 """Shared among the other columns' pasts, and again among the known columns' futures."""
+MOST_FEATURES = 600
+"""Of all the other columns' pasts. Very many columns are read less far back."""
 MOST_RELATED_TARGETS = 12
 """Up to this many targets read each other and may have weights of their own."""
 LEVEL_STEPS = 16
@@ -39,7 +41,8 @@ class Linear(Member):
         self.related = targets if 1 < targets <= MOST_RELATED_TARGETS else 0
         self.columns = {"targets": self.related, "past": len(layout.channels(layout.past)), "known": known}
         self.own_lags = Lags(layout.lookback, SINGLE_LAGS)
-        self.column_lags = Lags(layout.lookback, max(2, COLUMN_FEATURES // max(1, sum(self.columns.values())) - 16))
+        channels = max(1, sum(self.columns.values()))
+        self.column_lags = Lags(layout.lookback, max(1, COLUMN_FEATURES // channels - 16), MOST_FEATURES // channels)
         self.known_bins = math.ceil(layout.ahead / math.ceil(layout.ahead * max(known, 1) / COLUMN_FEATURES))
         self.register_buffer("weights", torch.zeros(0))
         self.register_buffer("effects", torch.zeros(targets, known))

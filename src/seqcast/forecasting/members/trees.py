@@ -150,7 +150,8 @@ class Trees(Member):
         for index in range(window.past.shape[1]):
             past = window.past[:, index, None]
             features += [past[..., -1:], past[..., -1:] - past[..., -recent:].mean(-1, keepdim=True)]
-        return torch.stack([feature.expand_as(forecast) for feature in features], dim=-1), unit
+        # Rounded, so that no tree splits on the float noise around a value that should be zero.
+        return (torch.stack([feature.expand_as(forecast) for feature in features], dim=-1) * 1000).round(), unit
 
 
 def _median(values: Tensor) -> Tensor:
