@@ -179,3 +179,9 @@ def test_other_features_are_refused_and_wild_values_give_finite_answers(classifi
     with pytest.raises(InputError, match="2 features a step, and X has 3"):
         classifier.predict(np.zeros((1, 4, 3)))
     assert np.isfinite(classifier.predict_proba([[[1e300, np.nan]]])).all()
+
+
+def test_reversed_views_are_learnt_from():
+    x = np.random.default_rng(0).normal(size=(40, 4, 1))
+    y = x[:, -1, 0].copy()
+    assert SequenceRegressor(steps=2).fit(x[::-1], y[::-1]).predict(x[::-1]).shape == (40,)

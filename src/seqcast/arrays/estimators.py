@@ -168,7 +168,7 @@ class SequenceRegressor(RegressorMixin, SequenceEstimator):
         targets = numbers(y, "y")
         if not targets.ndim or not targets.size:
             raise InputError("y is empty. Give one number, or one row of numbers, for each sample.")
-        rows = targets.reshape(len(targets), -1)
+        rows = targets.reshape(len(targets), -1).copy()  # Torch refuses a reversed view.
         if (unusable := ~np.isfinite(rows).all(axis=1)).any():
             raise InputError(f"y is missing or infinite for sample {unusable.argmax()}. Leave that sample out.")
         self._learn(X, rows)

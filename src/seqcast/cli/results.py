@@ -10,28 +10,24 @@ from typing import TYPE_CHECKING, Any
 
 from seqcast.errors import InputError
 from seqcast.store.atomic import atomic_file, atomic_folder
+from seqcast.store.results import RESULTS, is_result
 from seqcast.training.progress import stage
 
 if TYPE_CHECKING:
     import polars as pl
 
-RESULTS = (
-    "forecast.csv",
-    "backtest.csv",
-    "predictions.csv",
-    "unlabelled.csv",
-    "scores.json",
-    "report.html",
-    "model.seqcast",
-)
-"""Of `forecast` and `classify` alike, so that one's folder holds nothing left over from the other."""
-
 
 def protect(inputs: list[Path], *outputs: Path | None) -> None:
     """Refuse to write over an input, under whatever name."""
     for output in outputs:
-        if output and output.exists() and any(one.exists() and one.samefile(output) for one in inputs):
+        if output and output.exists() and any(_is_part_of(one, output) for one in inputs if one.exists()):
             raise InputError(f"{output} is an input of this command, and would be overwritten. Choose another --out.")
+
+
+def _is_part_of(source: Path, output: Path) -> bool:
+    places = (output.resolve(), output.parent.resolve())
+    is_inside = output.is_file() and any(place.is_relative_to(source.resolve()) for place in places)
+    return source.samefile(output) or (is_inside and not is_result(output))
 
 
 def check_folder(out: Path, source: Path) -> None:

@@ -2,7 +2,7 @@
 
 import io
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -50,18 +50,21 @@ def save(frame: DataFrame, target: PathLike, *, overwrite: bool = False, check: 
     (_save_path if is_path(name) else _save_table)(frame, name, overwrite, check)
 
 
-def check_target(spark: SparkSession, target: str, overwrite: bool, inputs: Iterable[str]) -> None:
+def check_target(spark: SparkSession, target: str, overwrite: bool, inputs: Sequence[str]) -> None:
     """Refuse a target that exists, unless it may be replaced. An input never may."""
+    tables = [one for one in inputs if not is_path(one)]
+    paths = [one if "://" in one else str(_Place.of(spark, one).path) for one in inputs if is_path(one)]
+    # A view has no place of its own, only the files that it reads.
+    paths += [file for one in tables if _table(spark, one) for file in spark.table(one).inputFiles()]
     if is_path(target):
         place = _Place.of(spark, target)
-        exists = place.system.exists(place.path)
-        spelled = (str(_Place.of(spark, one).path) if "://" not in one else one for one in inputs if is_path(one))
-        is_input = any(_overlap(str(place.path), one) for one in spelled)
+        exists, homes, is_input = place.system.exists(place.path), [str(place.path)], False
     else:
         table = _table(spark, target)
         exists = table is not None
-        is_input = exists and any(_table(spark, one) == table for one in inputs if not is_path(one))
-    if is_input:
+        homes = _locations(spark, target) if exists else []
+        is_input = exists and any(_table(spark, one) == table for one in tables)
+    if is_input or any(_overlap(home, path) for home in homes for path in paths):
         raise InputError(f"{target} is an input of this job, or shares its folder. Choose another --out.")
     if exists and not overwrite:
         raise InputError(f"{target} exists already. Choose another --out, or replace it with --overwrite.")
@@ -70,18 +73,37 @@ def check_target(spark: SparkSession, target: str, overwrite: bool, inputs: Iter
 
 
 def _save_table(frame: DataFrame, name: str, overwrite: bool, check: Check | None) -> None:
-    spark, suffix = frame.sparkSession, f"_seqcast_{secrets.token_hex(4)}"
-    staging = f"{name[:-1]}{suffix}`" if name.endswith("`") else name + suffix
+    spark = frame.sparkSession
+    staging, earlier = _beside(name), _beside(name)
     try:
         frame.write.saveAsTable(staging, format="parquet")
         if check:
             check(spark.table(staging))
-        if overwrite:
-            spark.catalog.dropTable(name, ifExists=True)
+        if overwrite and spark.catalog.tableExists(name):
+            _rename(spark, name, earlier)
+        _rename(spark, staging, name)
     except BaseException:
+        if spark.catalog.tableExists(earlier) and not spark.catalog.tableExists(name):
+            _rename(spark, earlier, name)
         spark.catalog.dropTable(staging, ifExists=True)
         raise
-    spark.sql("ALTER TABLE IDENTIFIER(:old) RENAME TO IDENTIFIER(:new)", {"old": staging, "new": name})
+    spark.catalog.dropTable(earlier, ifExists=True)
+
+
+def _beside(table: str) -> str:
+    suffix = f"_seqcast_{secrets.token_hex(4)}"
+    return f"{table[:-1]}{suffix}`" if table.endswith("`") else table + suffix
+
+
+def _rename(spark: SparkSession, old: str, new: str) -> None:
+    spark.sql("ALTER TABLE IDENTIFIER(:old) RENAME TO IDENTIFIER(:new)", {"old": old, "new": new})
+
+
+def _locations(spark: SparkSession, table: str) -> list[str]:
+    """Where a table's files lie, as the catalog spells it and with links followed."""
+    facts = spark.sql("DESCRIBE TABLE EXTENDED IDENTIFIER(:table)", {"table": table}).collect()
+    spelled = [fact[1] for fact in facts if fact[0] == "Location" and "/" in fact[1]]
+    return [*spelled, *(str(_Place.of(spark, one).path) for one in spelled)]
 
 
 def _save_path(frame: DataFrame, name: str, overwrite: bool, check: Check | None) -> None:
@@ -126,10 +148,7 @@ class _AsText:
     def __call__(self, batches: Batches) -> Batches:
         for number, batch in enumerate(filter(len, batches)):
             table, file = self.header.table(pa.table(batch)), io.StringIO()
-            if self.separator == ",":
-                write_csv(table, file)
-            else:
-                table.write_csv(file, separator=self.separator)
+            write_csv(table, file, self.separator)
             header, _, rows = file.getvalue().removesuffix("\n").partition("\n")
             # A later batch may hold names that Excel reads only with the mark.
             mark = "\ufeff" if self.separator == "," else ""

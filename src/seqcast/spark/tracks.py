@@ -180,7 +180,7 @@ class _Count:
 
     def __call__(self, rows: pl.DataFrame) -> Outcome:
         opened = open_source(rows, self.options, [*self.reading.ids, str(self.reading.label)])
-        standard, applied = standardize(opened, self.reading, self.options.date_order)
+        standard, applied = standardize(opened, self.reading, self.options)
         tracks, ordered = gather(standard)
         labels, ids = as_text(tracks.facts["label"]), [f"id:{name}" for name in self.reading.ids]
         folded = labels.replace({name: fold(name) for name in labels.drop_nulls().unique()})

@@ -10,11 +10,11 @@ import polars as pl
 from seqcast.tables.names import FORMULA_START
 
 
-def write_csv(frame: pl.DataFrame, target: str | os.PathLike[str] | IO[bytes] | IO[str]) -> None:
+def write_csv(frame: pl.DataFrame, target: str | os.PathLike[str] | IO[bytes] | IO[str], separator: str = ",") -> None:
     """Write to a path or an open file. A daily or slower series has stamps of type Date, and so no clock."""
     if isinstance(target, str | os.PathLike):
         with Path(target).open("wb") as file:
-            return write_csv(frame, file)
+            return write_csv(frame, file, separator)
     columns = [_as_written(column) for column in frame]
     texts = [
         column
@@ -26,7 +26,7 @@ def write_csv(frame: pl.DataFrame, target: str | os.PathLike[str] | IO[bytes] | 
     )
     # Excel takes a file without the mark for the local encoding. A text stream has an encoding of its own.
     needs_mark = not is_ascii and not hasattr(target, "encoding")
-    pl.DataFrame(columns).write_csv(target, include_bom=needs_mark)
+    pl.DataFrame(columns).write_csv(target, include_bom=needs_mark, separator=separator)
     return None
 
 

@@ -16,6 +16,7 @@ from seqcast.store.model_file import Saved, write_model
 from seqcast.tables import ReadOptions, Source, like
 from seqcast.tracks import learning
 from seqcast.tracks.blend import Aim
+from seqcast.tracks.checks import check_training
 from seqcast.tracks.clocks import Clock
 from seqcast.tracks.course import Course, prepare
 from seqcast.tracks.examples import Examples
@@ -117,6 +118,7 @@ class TrackClassifier:
         device = choose_device(self.device)
         with stage("read", seconds):
             understood = understand(source, self.roles, self.options)
+            check_training(understood, self.roles, self.options)
         with stage("features", seconds):
             course = prepare(understood, classic=self.model == "classic")
         settings = member_settings(self.model, self.settings)
@@ -158,7 +160,8 @@ class TrackClassifier:
         saved = self.fitted.to_saved()
         asked = {
             "roles": vars(self.roles),
-            "options": {name: getattr(self.options, name) for name in ("date_order", "missing", "not_missing")},
+            "options": {name: getattr(self.options, name) for name in ("date_order", "missing", "not_missing")}
+            | ({"sheet": self.options.sheet} if self.options.sheet else {}),
             "settings": {name: str(value) for name, value in self.settings.items()},
             "positive": None if self.positive is None else str(self.positive),
             "threshold": self.threshold,
@@ -208,8 +211,9 @@ class TrackClassifier:
     def attention(self, data: Source, member: str | None = None) -> Array:
         """(track, point), in the order of `predict`. A row sums to one over the points that the network read.
 
-        Those are a track's first and last ones; a short track's row ends in zeros.
+        Those are a track's first and last ones; a short track's row ends in zeros. The transformer is the default.
         """
+        member = member or ("transformer" if "transformer" in self.fitted.networks else None)
         network, (tracks, features) = self._network(member), self._features(data)
         return _with_gaps(network.attention(features), tracks)
 
@@ -242,7 +246,9 @@ class TrackClassifier:
         reading = self.fitted.reading
         clock = replace(reading.time or Clock({}), columns={"stamp": time}) if time else reading.time
         reading = replace(reading, time=clock, lat=lat or reading.lat, lng=lng or reading.lng)
-        understood = apply_reading(source, reading, replace(self.options, sheet=sheet, encoding=encoding))
+        understood = apply_reading(
+            source, reading, replace(self.options, sheet=sheet, encoding=encoding), self.options.sheet
+        )
         require_points(understood)
         return understood
 

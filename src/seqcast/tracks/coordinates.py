@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from seqcast.tables.options import Repair, repaired
+
 MILLION = 1e6
 LEAST_MILLIONTHS = 10_000
 """A pair with a value this large is in millionths of a degree. A latitude of 400 is only a fault."""
@@ -37,10 +39,13 @@ def in_millionths(lat: pl.Expr, lng: pl.Expr) -> pl.Expr:
     return pl.max_horizontal(lat.abs(), lng.abs()) >= LEAST_MILLIONTHS
 
 
-def place_in_degrees(lat: pl.Series, lng: pl.Series) -> tuple[pl.Series, pl.Series]:
+def place_in_degrees(lat: pl.Series, lng: pl.Series, name: str, repairs: list[Repair]) -> tuple[pl.Series, pl.Series]:
     """Null where the place is unknown, which a zero says, or impossible."""
     pair = pl.DataFrame({"lat": as_number(lat), "lng": as_number(lng)})
     pair = pair.select(pl.all() / pl.when(in_millionths(pl.col("lat"), pl.col("lng"))).then(MILLION).otherwise(1))
     known = pl.all_horizontal(pl.all() != 0) & (pl.col("lat").abs() <= 90) & (pl.col("lng").abs() <= 360)
+    unknown = pair.select(pl.any_horizontal(pl.all().eq_missing(0))).to_series() | (lat.is_null() & lng.is_null())
     pair = pair.select(pl.when(known).then(pl.all()))
+    what = f"row(s) with an impossible or unreadable place {name!r}, read as unknown"
+    repairs += repaired((pair["lat"].is_null() & ~unknown).sum(), what)
     return pair["lat"], pair["lng"]

@@ -90,7 +90,11 @@ def with_features(reading: Reading, opened: Opened, roles: Roles) -> tuple[Readi
     columns, constant = [], []
     for name in candidates:
         share = _varying_share(sample, name)
-        if name in never or points[name].dtype.is_nested() or _is_time_or_counter(sample, name, share > 0):
+        if (
+            name in never
+            or points[name].dtype.is_nested()
+            or _is_time_or_counter(sample, name, share > 0, name in asked)
+        ):
             if name in asked:
                 raise InputError(
                     f"{name!r} is the label, a time, a coordinate or a row counter, and those are never "
@@ -185,7 +189,7 @@ def _varying_share(sample: pl.DataFrame, name: str) -> float:
     return float(tracks["varies"].sum()) / max(float(tracks["several"].sum()), 1)
 
 
-def _is_time_or_counter(sample: pl.DataFrame, name: str, varies: bool) -> bool:
+def _is_time_or_counter(sample: pl.DataFrame, name: str, varies: bool, is_asked: bool) -> bool:
     values = sample[name].drop_nulls()
     if values.dtype in (pl.Date, pl.Datetime, pl.Time, pl.Binary):
         return True
@@ -204,7 +208,7 @@ def _is_time_or_counter(sample: pl.DataFrame, name: str, varies: bool) -> bool:
     each = sample.select(" track", value=pl.col(name).cast(pl.Float64)).group_by(" track")
     counts = each.agg(((pl.col("value").sort().diff() == 1).sum()).alias("ones"), steps=pl.len() - 1)
     is_counter = counts["ones"].sum() >= 0.95 * float(counts["steps"].sum()) or is_row_counter(values.sort())
-    return is_counter or _NUMBERING.fullmatch(words(name)) is not None
+    return is_counter or (not is_asked and _NUMBERING.fullmatch(words(name)) is not None)
 
 
 def _column(values: pl.Series, per_point: bool) -> Column:

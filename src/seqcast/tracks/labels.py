@@ -6,6 +6,7 @@ from typing import Self
 import polars as pl
 
 from seqcast.errors import InputError, unknown_name
+from seqcast.tables.marks import Marks
 from seqcast.tables.names import fold
 from seqcast.tracks.ragged import Array
 
@@ -17,8 +18,14 @@ _TYPES = {"text": pl.String, "whole": pl.Int64, "number": pl.Float64, "truth": p
 
 def as_text(labels: pl.Series) -> pl.Series:
     """1.0 is 1, since a column of whole numbers with a gap is often saved so."""
-    text = labels.cast(pl.String).str.replace(r"^(-?\d+)\.0+$", "$1")
-    return text.set(text.str.to_lowercase().is_in(_NO_LABEL).fill_null(False), None)
+    return labels.cast(pl.String).str.replace(r"^(-?\d+)\.0+$", "$1")
+
+
+def without_blanks(labels: pl.Series, marks: Marks) -> pl.Series:
+    """Null where a mark stands for no label. `none` and `-` may well be classes."""
+    distinct, blanks = labels.drop_nulls().unique(), {*_NO_LABEL, *marks.missing} - marks.not_missing
+    found = distinct.filter(as_text(distinct).str.to_lowercase().is_in(list(blanks))).to_list()
+    return labels.set(labels.is_in(found).fill_null(False), None) if found else labels
 
 
 @dataclass(frozen=True)

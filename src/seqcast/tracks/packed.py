@@ -35,7 +35,7 @@ def is_packed(frame: pl.DataFrame) -> bool:
 
 def unpack_orders(orders: pl.DataFrame, repairs: list[Repair]) -> pl.DataFrame:
     """One row a point, with the places in degrees and the checkpoints as times, under fixed names."""
-    facts = [orders.to_series(LABEL).alias("label"), *_places(orders), *_checkpoints(orders, repairs)]
+    facts = [orders.to_series(LABEL).alias("label"), *_places(orders, repairs), *_checkpoints(orders, repairs)]
     taken = {*POINT_FIELDS, *(column.name for column in facts)}
     own = [orders.to_series(place) for place in (ID, *CARRIED, *range(CHECKPOINTS + 1, orders.width))]
     own = [column.alias(f"{column.name}_2") if column.name in taken else column for column in own]
@@ -64,11 +64,11 @@ def _points(cells: pl.Series, repairs: list[Repair]) -> pl.DataFrame:
     return fields.filter(sound | pl.col("row").is_first_distinct())
 
 
-def _places(orders: pl.DataFrame) -> list[pl.Series]:
+def _places(orders: pl.DataFrame, repairs: list[Repair]) -> list[pl.Series]:
     columns = []
     for number, name in enumerate(PLACES):
         lng, lat = (orders.to_series(FIRST_PLACE + 2 * number + offset) for offset in (0, 1))
-        lat, lng = place_in_degrees(lat, lng)
+        lat, lng = place_in_degrees(lat, lng, name, repairs)
         columns += [lat.alias(f"{name}_lat"), lng.alias(f"{name}_lng")]
     return columns
 

@@ -47,6 +47,11 @@ def pack(understood: Understood) -> pl.DataFrame:
             raise unknown_name("place in a packed file called", name, packed.PLACES)
     if len(reading.ids) > 1:
         raise InputError("A packed file has one id column. Join the id columns into one first.")
+    if (tracks.points["time"] <= 0).any():
+        raise InputError(
+            "A packed file holds Unix times above 0, and some points are at 0 or before. "
+            "Give the points their real dates, or keep the point table."
+        )
     places = [
         (pl.col(f"{axis}:{name}") * MILLION if name in reading.places else pl.lit(0.0))
         .round()
@@ -63,7 +68,7 @@ def pack(understood: Understood) -> pl.DataFrame:
         *carried[:2],
         *places,
         carried[2],
-        "label",
+        pl.when(pl.col("labels") == 1).then("label").alias("label"),
         points=_joined_points(understood),
         checkpoints=pl.concat_str(checkpoints, separator=",") if checkpoints else pl.lit(None, dtype=pl.String),
     )

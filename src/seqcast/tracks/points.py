@@ -11,7 +11,6 @@ from seqcast.tables import Repair
 from seqcast.tables.ids import series_numbers, sorting_order
 from seqcast.tables.options import repaired
 from seqcast.tracks.coordinates import MILLION, in_millionths
-from seqcast.tracks.labels import as_text
 from seqcast.tracks.ragged import Array, Ragged
 
 LAT, LNG = pl.col("lat"), pl.col("lng")
@@ -92,7 +91,6 @@ def _facts(table: pl.DataFrame) -> pl.DataFrame:
     """Where a track's rows disagree the least value counts, so that their order cannot matter."""
     changes = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
     table = table.filter(changes)
-    table = table.with_columns(pl.when(as_text(table["label"]).is_not_null()).then("label").alias("label"))
     labels = pl.col("label").cast(pl.String).str.to_lowercase().drop_nulls().n_unique()
     return table.group_by("track").agg(pl.all().min(), labels=labels).sort("track").drop("track")
 

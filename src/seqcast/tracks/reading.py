@@ -103,9 +103,10 @@ def understand(source: Source, roles: Roles, options: ReadOptions, features: boo
     return understood
 
 
-def apply_reading(source: Source, reading: Reading, options: ReadOptions) -> Understood:
+def apply_reading(source: Source, reading: Reading, options: ReadOptions, usual_sheet: str | None = None) -> Understood:
     """Read the source as the training file was read."""
-    opened = open_source(source, options, [*reading.ids, *filter(None, [reading.label, reading.group])])
+    texts = [*reading.ids, *filter(None, [reading.label, reading.group])]
+    opened = open_source(source, options, texts, by_file=reading.by_file, usual_sheet=usual_sheet)
     return _gathered(opened, reading, options, [])
 
 
@@ -164,7 +165,7 @@ def holds_tracks(path: PathLike, options: ReadOptions) -> bool:
 
 
 def _gathered(opened: Opened, reading: Reading, options: ReadOptions, notices: list[str]) -> Understood:
-    standard, applied = standardize(opened, reading, options.date_order)
+    standard, applied = standardize(opened, reading, options)
     tracks, ordered = gather(standard)
     return Understood(
         opened, reading, tracks, standard["time"].dtype, (*opened.repairs, *applied, *ordered), tuple(notices)

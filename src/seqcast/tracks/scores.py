@@ -99,6 +99,10 @@ def judge(ours: Answers, baselines: dict[str, Answers], test: Examples, seed: in
     pairs = np.array([(their_error(weights), our_error(weights)) for weights in drawn])
     skills = (pairs[:, 0] - pairs[:, 1]) / np.where(pairs[:, 0] > 0, pairs[:, 0], scale)
     low, high = np.nanquantile(skills, [0.025, 0.975])
+    if our_error(even) == 0:
+        # Resampling finds no fault where there was none. By the rule of three, 3 in n may still fail.
+        tried = len(test) if ours.positive is None else (ours.truth == ours.positive).sum()
+        low = min(low, (their_error(even) - min(3 / tried, 1)) / scale)
     return Verdict(baseline, skill, min(float(low), skill), max(float(high), skill))
 
 

@@ -11,6 +11,7 @@ from typing import Literal
 import polars as pl
 
 from seqcast.errors import InputError
+from seqcast.store.results import is_result
 from seqcast.tables import Cells, Origin, ReadOptions, Repair, Source, limits
 from seqcast.tables.cells import load_cells, type_cells
 from seqcast.tables.options import repaired
@@ -36,18 +37,29 @@ class Opened:
     """The column that the layout itself tells tracks apart by."""
     renamed: dict[str, str] = field(default_factory=dict)
     """Headers of the file that `points` has under a fixed name."""
+    labelled_by_folder: bool = False
 
 
-def open_source(source: Source, options: ReadOptions, keep_text: Collection[str] = ()) -> Opened:
-    """Text in the `keep_text` columns, and in those named like an id or a label, stays as it is spelled."""
+def open_source(
+    source: Source,
+    options: ReadOptions,
+    keep_text: Collection[str] = (),
+    *,
+    by_file: bool = False,
+    usual_sheet: str | None = None,
+) -> Opened:
+    """Text in the `keep_text` columns, and in those named like an id or a label, stays as it is spelled.
+
+    With `by_file`, the files of a folder never share a track. The `usual_sheet` is used if a workbook has it.
+    """
     keep_text = {*keep_text, *names.IDS, *names.LABELS, TRACK}
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         if path.is_dir():
-            return _open_folder(path, options, keep_text)
+            return _open_folder(path, options, keep_text, by_file, usual_sheet)
         if is_gpx(path):
             return _from_gpx(read_gpx(path, path.name), path.name, options)
-    return _unpack(load_cells(source, options, keep_text), options, keep_text)
+    return _unpack(load_cells(source, options, keep_text, usual_sheet), options, keep_text)
 
 
 def _unpack(cells: Cells, options: ReadOptions, keep_text: Collection[str]) -> Opened:
@@ -59,7 +71,7 @@ def _unpack(cells: Cells, options: ReadOptions, keep_text: Collection[str]) -> O
         points = packed.unpack_orders(cells.frame, repairs)
         renamed = {frame.columns[packed.LABEL]: "label"}
         return Opened(points, "packed file", name, tuple(repairs), points.columns[0], renamed)
-    if lists := list_column(frame):
+    if (lists := list_column(frame)) and not _describes_points(frame, lists):
         numbered = frame.with_row_index(TRACK, offset=1) if not names.first_named(names.IDS, frame.columns) else frame
         cells = type_cells(replace(cells, frame=numbered), options, {*keep_text, lists})
         repairs, rows = list(cells.repairs), cells.frame.drop(lists)
@@ -74,6 +86,12 @@ def _unpack(cells: Cells, options: ReadOptions, keep_text: Collection[str]) -> O
     return Opened(cells.frame, "point table", name, cells.repairs)
 
 
+def _describes_points(frame: pl.DataFrame, lists: str) -> bool:
+    """Whether the rows are points, and the list, such as a planned route, only repeats beside them."""
+    has_position = names.latitude_among(frame.columns) and names.longitude_among(frame.columns)
+    return bool(has_position) and frame[lists].drop_nulls().n_unique() <= len(frame) / 2
+
+
 def _from_gpx(text: pl.DataFrame, name: str, options: ReadOptions) -> Opened:
     cells = type_cells(Cells(text, (), Origin(name)), options, {TRACK, "time", "name", "type", "label"})
     if cells.frame["lat"].count() == 0:
@@ -81,22 +99,33 @@ def _from_gpx(text: pl.DataFrame, name: str, options: ReadOptions) -> Opened:
     return Opened(cells.frame, "GPX", name, cells.repairs, TRACK)
 
 
-def _open_folder(folder: Path, options: ReadOptions, keep_text: Collection[str]) -> Opened:
+def _open_folder(
+    folder: Path, options: ReadOptions, keep_text: Collection[str], by_file: bool, usual_sheet: str | None
+) -> Opened:
     """Each file is a track, or several. Its subfolder is its class."""
     files, repairs = _track_files(folder)
+    has_classes = any(map(_class_of, files))
     if all(map(is_gpx, files.values())):
-        texts = [read_gpx(path, name).with_columns(label=_class_of(name)) for name, path in files.items()]
+        texts = [
+            _labelled(read_gpx(path, name), name) if has_classes else read_gpx(path, name)
+            for name, path in files.items()
+        ]
         opened = _from_gpx(pl.concat(texts, how="diagonal", rechunk=True), folder.name, options)
         return replace(opened, repairs=(*repairs, *opened.repairs))
-    parts = {name: open_source(path, options, keep_text) for name, path in files.items()}
+    parts = {name: open_source(path, options, keep_text, usual_sheet=usual_sheet) for name, path in files.items()}
     totals = Counter[str]()
     for repair in (repair for part in parts.values() for repair in part.repairs):
         totals[repair.what] += repair.count
     repairs += [Repair(count, what) for what, count in totals.items()]
     first = next(iter(parts.values()))
     # Parts of one table, as Spark writes them, share their tracks.
-    by_file = any(map(_subfolder, files)) or (first.own_id or find_id(first.points)) is None
+    by_file = by_file or any(map(_subfolder, files)) or (first.own_id or find_id(first.points)) is None
     tables = [_as_one_of_many(part, name) if by_file else part.points for name, part in parts.items()]
+    has_classes = has_classes and not all(map(_has_label, tables))
+    if has_classes:
+        tables = [
+            table if _has_label(table) else _labelled(table, name) for name, table in zip(parts, tables, strict=True)
+        ]
     try:
         points = pl.concat(tables, how="diagonal_relaxed", rechunk=True)
     except pl.exceptions.PolarsError as error:
@@ -109,6 +138,7 @@ def _open_folder(folder: Path, options: ReadOptions, keep_text: Collection[str])
         name=folder.name,
         repairs=tuple(repairs),
         own_id=TRACK if by_file else first.own_id,
+        labelled_by_folder=has_classes,
     )
 
 
@@ -132,16 +162,22 @@ def _as_one_of_many(part: Opened, name: str) -> pl.DataFrame:
         if inner is None or part.points[inner].n_unique() == 1
         else name + "#" + pl.col(inner).cast(pl.String)
     )
-    points = part.points.with_columns(track.alias(TRACK))
-    return points if names.first_named(names.LABELS[:2], points.columns) else points.with_columns(label=_class_of(name))
+    return part.points.with_columns(track.alias(TRACK))
+
+
+def _has_label(points: pl.DataFrame) -> bool:
+    return bool(names.first_named(names.LABELS[:2], points.columns))
+
+
+def _labelled(points: pl.DataFrame, name: str) -> pl.DataFrame:
+    return points.with_columns(label=pl.lit(_class_of(name), dtype=pl.String))
 
 
 def _track_files(folder: Path) -> tuple[dict[str, Path], list[Repair]]:
-    results = [model.parent for model in folder.glob("*/model.seqcast")]
     found = {
         path.relative_to(folder).as_posix(): path
         for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in _SUFFIXES and path.is_file() and path.parent not in results
+        if path.suffix.lower() in _SUFFIXES and path.is_file() and not is_result(path)
     }
     files = found = {name: path for name, path in found.items() if not _HIDDEN.search(name)}
     # Beside GPX files a table is a list of them, and beside tables a text file is a note.
@@ -166,6 +202,6 @@ def _subfolder(name: str) -> str | None:
     return first if slash and "=" not in first else None
 
 
-def _class_of(name: str) -> pl.Expr:
+def _class_of(name: str) -> str | None:
     subfolder = _subfolder(name)
-    return pl.lit(None if subfolder is None or subfolder.lower() in _NO_CLASS else subfolder, dtype=pl.String)
+    return None if subfolder is None or subfolder.lower() in _NO_CLASS else subfolder

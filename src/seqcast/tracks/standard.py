@@ -3,36 +3,48 @@
 import polars as pl
 
 from seqcast.errors import InputError
-from seqcast.tables import Repair, find_column
+from seqcast.tables import ReadOptions, Repair, find_column
+from seqcast.tables.marks import Marks, marks_for
 from seqcast.tables.options import repaired
 from seqcast.tracks import lists, packed
 from seqcast.tracks.clocks import Clock
 from seqcast.tracks.coordinates import as_number, place_in_degrees
 from seqcast.tracks.gpx import TRACK
+from seqcast.tracks.labels import without_blanks
 from seqcast.tracks.roles import Column, Reading
-from seqcast.tracks.sources import Opened
+from seqcast.tracks.sources import Opened, find_id
 
 
-def standardize(opened: Opened, reading: Reading, date_order: str | None = None) -> tuple[pl.DataFrame, list[Repair]]:
+def standardize(opened: Opened, reading: Reading, options: ReadOptions) -> tuple[pl.DataFrame, list[Repair]]:
     """Columns `id:NAME`, `time`, `lat`, `lng`, `label`, `group`, and `point:`, `track:`, `lat:`, `lng:` and
     `checkpoint:` with the name of a feature, place or checkpoint. Coordinates are still in the file's unit.
     """
     repairs: list[Repair] = []
-    finder = _Finder(opened, reading)
+    finder, date_order = _Finder(opened, reading), options.date_order
+
+    def marks(values: pl.Series) -> Marks:
+        return marks_for(values.name, opened.points.columns, options)
+
+    labels = finder.optional(reading.label)
     columns = [finder.id(name).alias(f"id:{name}") for name in reading.ids]
     columns += [
         _time(finder, reading, date_order).alias("time"),
         as_number(finder.coordinate(reading.lat, "lat")).alias("lat"),
         as_number(finder.coordinate(reading.lng, "lng")).alias("lng"),
-        finder.optional(reading.label).alias("label"),
+        without_blanks(labels, marks(labels)).alias("label"),
         finder.optional(reading.group).alias("group"),
     ]
-    columns += [_feature(finder.needed(column.name), column, repairs).alias(column.key) for column in reading.columns]
+    for column in reading.columns:
+        values = finder.needed(column.name)
+        columns.append(_feature(_without_codes(values, marks(values), repairs), column, repairs).alias(column.key))
     for name, pair in reading.places.items():
-        lat, lng = place_in_degrees(*map(finder.needed, pair))
+        lat, lng = place_in_degrees(finder.needed(pair[0]), finder.needed(pair[1]), name, repairs)
         columns += [lat.alias(f"lat:{name}"), lng.alias(f"lng:{name}")]
     for name, clock in reading.checkpoints.items():
-        columns.append(finder.times(clock, date_order).dt.epoch("us").alias(f"checkpoint:{name}"))
+        times = finder.times(clock, date_order)
+        unread = finder.needed(name).filter(times.is_null()).drop_nulls()
+        repairs += repaired(as_number(unread).ne_missing(0).sum(), f"cell(s) in {name!r} with no time read as unknown")
+        columns.append(times.dt.epoch("us").alias(f"checkpoint:{name}"))
     return pl.DataFrame(columns), repairs
 
 
@@ -52,6 +64,16 @@ def _time(finder: _Finder, reading: Reading, date_order: str | None) -> pl.Serie
     if clock is None or (layout != "point table" and not has_columns):
         clock = Clock({"stamp": "time"}, "unix")
     return finder.times(clock, date_order)
+
+
+def _without_codes(values: pl.Series, marks: Marks, repairs: list[Repair]) -> pl.Series:
+    """Null for the numbers that were named with --missing."""
+    if not (marks.missing_numbers and values.dtype.is_numeric()):
+        return values
+    codes = pl.Series(list(marks.missing_numbers)).cast(values.dtype if values.dtype.is_float() else pl.Float64)
+    marked = values.cast(pl.Float64).is_in(codes.to_list()).fill_null(False)
+    repairs += repaired(marked.sum(), f"marked cell(s) in {values.name!r} read as missing")
+    return values.set(marked, None)
 
 
 def _feature(values: pl.Series, column: Column, repairs: list[Repair]) -> pl.Series:
@@ -108,7 +130,8 @@ class _Finder:
             if self.opened.own_id:
                 return self.opened.points[self.opened.own_id]
             if self.reading.by_file and name == TRACK:
-                return self._constant(self.opened.name)
+                found = find_id(self.opened.points)
+                return self.opened.points[found] if found else self._constant(self.opened.name)
         return self.needed(name)
 
     def coordinate(self, name: str, fixed_name: str) -> pl.Series:
