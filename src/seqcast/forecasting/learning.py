@@ -40,7 +40,9 @@ def choose(spec: Spec, table: Table, end: int) -> tuple[Predictor, dict[str, flo
     options = _lookback_options(spec, layout, table, end)
     if spec.model in ("last_season", "last_week"):
         options = _with_room_for_season(options, layout, spec)
-    context = settings["pretrained"].context if "pretrained" in settings else 0
+    first, last = reading_span(table, layout.targets)
+    longest = int((np.minimum(last, end) - first).max()) + 1
+    context = min(settings["pretrained"].context, longest) if "pretrained" in settings else 0
     layout = replace(layout, lookback=options[-1], context=context)
     scaling = Scaling(layout, len(table.series_starts) - 1)
     study = _study(spec, table, end, layout, scaling, data.validation_share)

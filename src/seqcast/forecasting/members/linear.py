@@ -42,7 +42,7 @@ class Linear(Member):
         self.columns = {"targets": self.related, "past": len(layout.channels(layout.past)), "known": known}
         self.own_lags = Lags(layout.lookback, SINGLE_LAGS)
         channels = max(1, sum(self.columns.values()))
-        self.column_lags = Lags(layout.lookback, max(1, COLUMN_FEATURES // channels - 16), MOST_FEATURES // channels)
+        self.column_lags = Lags(layout.lookback, max(2, COLUMN_FEATURES // channels - 16), MOST_FEATURES // channels)
         self.known_bins = math.ceil(layout.ahead / math.ceil(layout.ahead * max(known, 1) / COLUMN_FEATURES))
         self.register_buffer("weights", torch.zeros(0))
         self.register_buffer("effects", torch.zeros(targets, known))
