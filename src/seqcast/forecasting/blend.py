@@ -27,10 +27,8 @@ def blend_weights(forecasts: dict[str, Tensor], labels: Tensor, simple: Collecti
     stretches = errors[:, points].tensor_split(max(1, min(STRETCHES, len(labels), len(points))), dim=1)
     losses = torch.stack([(mixes @ stretch).abs().sum(1) for stretch in stretches])
     alone = [mixes[:, index].argmax() for index, name in enumerate(forecasts) if name in simple]
-    doubt = torch.zeros(len(mixes))
-    if alone:
-        gains = losses - losses[:, min(alone, key=lambda mix: losses[:, mix].sum().item()), None]
-        doubt = CAUTION * gains.std(0, correction=0) * len(losses) ** 0.5
+    gains = losses - losses[:, min(alone, key=lambda mix: losses[:, mix].sum().item()), None]
+    doubt = CAUTION * gains.std(0, correction=0) * len(losses) ** 0.5
     draws = torch.randint(len(losses), (RESAMPLES, len(losses)), generator=generator)
     counts = torch.zeros(draws.shape).scatter_add_(1, draws, torch.ones(draws.shape))
     weights = mixes[(counts @ losses + doubt).argmin(1)].mean(0).double()

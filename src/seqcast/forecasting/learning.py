@@ -160,8 +160,8 @@ def _add_pretrained(predictor: Predictor, study: Study, blended: Tensor, alone: 
     if alone:
         predictor.weights = {"pretrained": 1.0}
         return cutoffs, labels, forecast
-    # Neither is favoured: the blend was chosen on these very windows, so they already flatter it.
-    shares = blend_weights({"blend": blended[few], "pretrained": forecast}, labels, (), study.seed)
+    # So few cutoffs favour either side by chance, so the pretrained model must gain more than their noise.
+    shares = blend_weights({"blend": blended[few], "pretrained": forecast}, labels, ["blend"], study.seed)
     predictor.weights = {name: weight * shares["blend"] for name, weight in predictor.weights.items()}
     predictor.weights["pretrained"] = shares["pretrained"]
     # The quick blend's errors on every cutoff give steadier bands than the full blend's on a few.
