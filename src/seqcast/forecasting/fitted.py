@@ -38,10 +38,11 @@ class Fitted:
         layout = self.predictor.layout
         panel, series, cutoffs, notices = self.latest(table)
         outputs = np.empty((len(OUTPUTS), len(series), len(layout.targets), layout.horizon))
-        unknown = np.isnan(self.predictor.scaling.lowest.numpy()[self.numbers(table)[series]])
+        unknown = np.empty(outputs.shape[1:3], dtype=bool)
         with torch.inference_mode():
             for place, raw in self.windows(table, panel, series, cutoffs):
-                unknown[place] &= np.isnan(raw.history.numpy()[..., : len(layout.targets)]).all(axis=1)
+                untrained = np.isnan(self.predictor.scaling.lowest.numpy()[raw.series.numpy()])
+                unknown[place] = untrained & np.isnan(raw.history.numpy()[..., : len(layout.targets)]).all(axis=1)
                 outputs[:, place] = torch.stack(self.predictor(*raw)).mT.numpy()
         forecast = long_table(table, layout, series, cutoffs, outputs)
         if unknown.any():
@@ -66,15 +67,14 @@ class Fitted:
                 "at the file's end, with those filled in and the target empty."
             )
         series = np.flatnonzero(ready)
+        numbers = self.numbers(table)[series]
         counts = {
             "series have no target reading, and are not forecast": (~read).sum(),
             "series lack future values of the known columns, and are not forecast": (read & ~ready).sum(),
-            "series were not in training, and are scaled by their own last window": (
-                self.numbers(table)[series] == UNSEEN
-            ).sum(),
+            "series were not in training, and are scaled by their own last window": (numbers == UNSEEN).sum(),
         }
         notices = [f"{count:,} {what}." for what, count in counts.items() if count]
-        return panel, series, last[series], notices + self._oddities(table, panel, series, first, last)
+        return panel, series, last[series], notices + self._oddities(table, panel, series, numbers, first, last)
 
     def windows(
         self, table: Table, panel: Panel, series: Integers, cutoffs: Integers
@@ -105,7 +105,9 @@ class Fitted:
         mostly_there = (known.isnan().double().mean(-1) <= 0.5).all(-1).numpy()
         return mostly_there & (table.positions[table.series_starts[1:] - 1] >= cutoffs + layout.ahead)
 
-    def _oddities(self, table: Table, panel: Panel, series: Integers, first: Integers, last: Integers) -> list[str]:
+    def _oddities(
+        self, table: Table, panel: Panel, series: Integers, numbers: Integers, first: Integers, last: Integers
+    ) -> list[str]:
         layout, scaling, notices = self.predictor.layout, self.predictor.scaling, []
         newest = last[series].max(keepdims=True)
         if table.timeline.clock(newest + layout.ahead)[0] < self.trained_on["last_clock"] and layout.step_seconds:
@@ -118,7 +120,7 @@ class Fitted:
                 f"{short:,} series have under half of the {layout.lookback:,} steps that the model reads. "
                 "Their forecasts may be poor: give more history."
             )
-        rows, numbers = torch.from_numpy(panel.rows_of(series, last[series])), self.numbers(table)[series]
+        rows = torch.from_numpy(panel.rows_of(series, last[series]))
         recent = around(panel.values[: len(layout.targets)], rows, min(layout.lookback, layout.season + 8), 0).numpy()
         low, high = scaling.lowest.numpy()[numbers, :, None], scaling.highest.numpy()[numbers, :, None]
         outside = (np.maximum(low - recent, recent - high) > FAR_OUTSIDE * (high - low)).any(axis=(0, 2))

@@ -16,7 +16,7 @@ from seqcast.forecasting.members.catalog import BLENDS, MEMBERS
 from seqcast.forecasting.members.linear import Linear
 from seqcast.forecasting.members.member import Member, NoSettings
 from seqcast.forecasting.members.networks import Network
-from seqcast.forecasting.panel import Panel, reading_span
+from seqcast.forecasting.panel import Integers, Panel, reading_span
 from seqcast.forecasting.predictor import Predictor
 from seqcast.forecasting.scaling import Scaling
 from seqcast.forecasting.spec import Spec
@@ -37,12 +37,12 @@ def choose(spec: Spec, table: Table, end: int) -> tuple[Predictor, dict[str, flo
     """A predictor from the steps up to position `end`, its members' validation errors, and notices."""
     data, settings = spec.resolve_settings()
     layout = spec.layout(table, end)
-    options = _lookback_options(spec, layout, table, end)
+    first, last = reading_span(table, layout.targets)
+    lengths = np.sort((np.minimum(last, end) - first + 1).clip(min=0))
+    options = _lookback_options(spec, layout, table, lengths)
     if spec.model in ("last_season", "last_week"):
         options = _with_room_for_season(options, layout, spec)
-    first, last = reading_span(table, layout.targets)
-    longest = int((np.minimum(last, end) - first).max()) + 1
-    context = min(settings["pretrained"].context, longest) if "pretrained" in settings else 0
+    context = min(settings["pretrained"].context, int(lengths[-1])) if "pretrained" in settings else 0
     layout = replace(layout, lookback=options[-1], context=context)
     scaling = Scaling(layout, len(table.series_starts) - 1)
     study = _study(spec, table, end, layout, scaling, data.validation_share)
@@ -72,9 +72,8 @@ def learn_from_all(predictor: Predictor, spec: Spec, table: Table, end: int) -> 
     predictor.cpu().eval()
 
 
-def _lookback_options(spec: Spec, layout: Layout, table: Table, end: int) -> list[int]:
-    first, last = reading_span(table, layout.targets)
-    lengths = np.sort((np.minimum(last, end) - first + 1).clip(min=0))
+def _lookback_options(spec: Spec, layout: Layout, table: Table, lengths: Integers) -> list[int]:
+    """`lengths` are the series' steps to learn from, shortest first."""
     if (fixed := spec.fixed_lookback(table)) is None:
         # The length of the series that the middle row belongs to.
         return lookbacks.candidates(layout, int(lengths[np.searchsorted(lengths.cumsum(), lengths.sum() / 2)]))
