@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from seqcast.errors import InputError
-from seqcast.tables import ReadOptions, apply_reading, read, read_table
+from seqcast.tables import Reading, ReadOptions, apply_reading, read, read_table
 
 
 def frame(times):
@@ -42,9 +42,12 @@ def test_a_timeline_continues_both_ways(step, seasons):
     assert timeline.seasons == seasons
 
 
-def test_last_trading_days_of_months_are_monthly():
-    table = table_of(pd.date_range("2020-01-01", periods=30, freq="BME"))
-    assert (np.diff(table.positions) == 1).all() and table.timeline.seasons == (12,)
+@pytest.mark.parametrize("step", ["BME", "BMS", "BQE", "BQS"])
+def test_months_on_business_days_stay_on_them(step):
+    times = pd.date_range("2020-01-01", periods=60, freq=step)
+    table = table_of(times[:30])
+    assert (np.diff(table.positions) == 1).all() and table.timeline.seasons in ((12,), (4,))
+    assert coming(apply_reading(frame(times[:30]), Reading.from_json(table.reading.to_json())), 30) == list(times[30:])
 
 
 def test_a_bare_date_lasts_to_its_end():
@@ -165,13 +168,43 @@ def test_daylight_saving_on_a_bare_clock_is_one_gap_and_one_repeat():
 QUARTERS = pl.DataFrame({"time": pd.date_range("2024-01-01 00:15", periods=14, freq="15min"), "x": np.arange(14.0)})
 
 
-@pytest.mark.parametrize(
-    ("how", "values"), [("mean", [1.5, 5.5, 9.5, 12.5]), ("last", [3, 7, 11, 13]), ("sum", [6, 22, 38])]
-)
+@pytest.mark.parametrize(("how", "values"), [("mean", [1.5, 5.5, 9.5]), ("last", [3, 7, 11]), ("sum", [6, 22, 38])])
 def test_resampling_never_looks_ahead(how, values):
     table = read_table(QUARTERS, ReadOptions(resample="1h", aggregate=how))
     assert table.frame.rows() == [(dt.datetime(2024, 1, 1, hour), value) for hour, value in enumerate(values, 1)]
     assert apply_reading(table.frame, table.reading).frame.equals(table.frame)
+
+
+@pytest.mark.parametrize("how", ["mean", "sum"])
+def test_the_last_period_is_unfinished_only_if_it_stops_early(how):
+    def last(times, step):
+        return str(table_of(times, resample=step, aggregate=how).frame["time"][-1])[:10]
+
+    hours = pd.date_range("2024-01-01", "2024-03-31 23:00", freq="h")
+    after_an_outage = hours.delete(range(241, 264))
+    assert last(after_an_outage, "1d") == "2024-03-31"
+    assert last(after_an_outage[:-6], "1d") == "2024-03-30"
+    assert last(pd.date_range("2024-01-01", "2024-03-31 23:00", freq="h", tz="Europe/London"), "1d") == "2024-03-31"
+    assert last(pd.date_range("2022-11-01", "2023-02-28"), "1mo") == "2023-02-28"
+    assert last(pd.date_range("2023-04-01", "2023-12-01", freq="MS"), "1q") == "2023-12-31"
+    assert last(pd.bdate_range("2024-01-01", "2024-03-29"), "1w") == "2024-03-31"
+    assert last(pd.bdate_range("2024-01-01", "2024-03-27"), "1w") == "2024-03-24"
+
+
+@pytest.mark.parametrize("week", ["D", "B"])
+def test_days_without_sales_are_pointed_out(week):
+    random, days = np.random.default_rng(0), pd.date_range("2023-01-02", periods=300, freq=week)
+    sales = pd.DataFrame({"day": days, "sold": random.poisson(1.2, len(days))})
+
+    def said(rows, **options):
+        table = read_table(rows, ReadOptions(**options))
+        return " ".join([*map(str, table.repairs), *table.notices])
+
+    written = sales[sales["sold"] > 0]
+    assert "add a row with 0" in said(written)
+    assert "add a row with 0" in said(written, resample="1d", aggregate="sum")
+    assert "use --aggregate sum" in said(written, resample="1w")
+    assert "stand for 0" not in said(sales.drop(range(0, 300, 13))) + said(sales, resample="1w")
 
 
 def test_long_periods_are_named_by_their_last_day():

@@ -1,35 +1,11 @@
-"""Several rows into one: repeated stamps, and resampling to a longer step."""
+"""Several rows into one, by their mean, sum or last value."""
 
-import itertools
 from collections.abc import Collection
 
 import numpy as np
 import polars as pl
 
-from seqcast.errors import InputError
-from seqcast.tables.durations import DAY, WEEK, Duration, Flags, Ints, first_day, month_of, parse_duration
-
-_FIRST_SUNDAY = 3
-
-
-def resample_step(text: str) -> Duration:
-    step = parse_duration(text)
-    if not 0 < step.nominal <= 36_600 * DAY or (step.ticks > DAY and step.ticks % DAY):
-        raise InputError(f"Cannot resample to {text!r}. Give a step such as 15min, 1h, 1d, 1w or 1mo.")
-    return step
-
-
-def period_ends(local: Ints, step: Duration) -> Ints:
-    """The stamp of each reading's period, which never lies before the reading.
-
-    Within a day, 10:00 stands for what came after 09:00. Longer periods are named by their last day.
-    """
-    if step.months:
-        return (first_day((month_of(local) // step.months + 1) * step.months) - 1) * DAY
-    if step.ticks < DAY:
-        return -(-local // step.ticks) * step.ticks
-    days, anchor = step.ticks // DAY, _FIRST_SUNDAY if step.ticks % WEEK == 0 else 0
-    return (-((anchor - local // DAY) // days) * days + anchor) * DAY
+from seqcast.tables.durations import Flags, Ints
 
 
 def merge_rows(
@@ -78,17 +54,3 @@ def _merge_text(column: pl.Series, is_first: Flags, how: str) -> pl.Series:
     words = pl.col("word").drop_nulls()
     runs = pl.DataFrame({"run": np.cumsum(is_first), "word": column}).group_by("run", maintain_order=True)
     return runs.agg(words.min() if how == "repeats" else words.last())["word"].alias(column.name)
-
-
-def unfinished_periods(is_first: Flags, has_reading: Flags, starts: Ints) -> Flags:
-    """Among merged rows, the first and last periods of a series that have fewer readings than any between."""
-    firsts = np.flatnonzero(is_first)
-    counts = np.add.reduceat(has_reading, firsts, dtype=np.int64)
-    unfinished = np.zeros(len(firsts), dtype=bool)
-    bounds = np.searchsorted(firsts, starts)
-    for start, end in itertools.pairwise(bounds):
-        read = start + np.flatnonzero(counts[start:end])
-        if len(read) > 2:
-            edges = read[[0, -1]]
-            unfinished[edges] = counts[edges] < counts[read[1:-1]].min()
-    return unfinished

@@ -3,8 +3,10 @@
 import numpy as np
 import polars as pl
 
+from seqcast.tables.durations import DAY
 from seqcast.tables.names import fold
 from seqcast.tables.pipeline import Table
+from seqcast.tables.spacing import Sessions
 
 _MOST_STUCK = 3
 
@@ -21,6 +23,7 @@ def find_notices(table: Table) -> tuple[str, ...]:
         else None,
         *(_twins(frame[name].gather(table.series_starts[:-1])) for name in table.reading.id_widths),
         *(f"Rows without {name!r} are a series of their own." for name in table.reading.id if frame[name].has_nulls()),
+        _unwritten_zeros(table),
         *list(stuck.values())[:_MOST_STUCK],
         f"Long runs of one value are also in {', '.join(map(repr, others))}." if others else None,
     ]
@@ -33,6 +36,32 @@ def _twins(ids: pl.Series) -> str | None:
     for spelled in ids.drop_nulls().unique(maintain_order=True):
         if (first := first_spelling.setdefault(fold(spelled).rstrip("."), spelled)) != spelled:
             return f"{first!r} and {spelled!r} in {ids.name!r} are two series. If one, spell them alike."
+    return None
+
+
+def _unwritten_zeros(table: Table) -> str | None:
+    """A sentence on steps without a row, where they may be those on which nothing was sold or counted."""
+    spacing, starts = table.timeline.calendar.spacing, table.series_starts
+    is_summed = table.reading.options.aggregate == "sum"
+    if not is_summed and spacing.duration.nominal < DAY:
+        return None
+    steps = int((table.positions[starts[1:] - 1] - table.positions[starts[:-1]] + 1).sum())
+    share = 1 - len(table.frame) / steps
+    if isinstance(spacing, Sessions):
+        # On a week of five days they pass for holidays, but no market has so many.
+        closed = len(spacing.closed) / ((spacing.last - spacing.first + 1) * spacing.open_weekdays / 7)
+        share += (1 - share) * closed * (closed > 0.12 and len(spacing.closed) > 10)
+    if share < 0.03:
+        return None
+    for name, (low, high) in table.reading.ranges.items():
+        column = table.frame[name]
+        reaches_down = is_summed or low <= max(high / 2, 1)
+        is_amount = not (column == 0).any() and (column < 0).sum() <= 0.05 * len(column)
+        if reaches_down and is_amount and name not in table.row_counters:
+            return (
+                f"{share:.0%} of the steps have no row, and {name!r} is never 0. They count as unknown, not as 0. "
+                "If they stand for 0, as days without sales do, forecasts will be too high: add a row with 0 for each."
+            )
     return None
 
 

@@ -11,11 +11,11 @@ from seqcast.tables.calendars import Calendar, check_step, continue_calendar, co
 from seqcast.tables.cells import Cells
 from seqcast.tables.durations import Flags, Ints
 from seqcast.tables.ids import check_one_series, is_row_counter
-from seqcast.tables.merging import resample_step
 from seqcast.tables.names import find_column, free_name, match_column
 from seqcast.tables.options import Origin, ReadOptions, Repair
 from seqcast.tables.reading import Reading
-from seqcast.tables.rows import Rows, count_gaps, place, resample, sort_rows
+from seqcast.tables.resampling import resample, resample_step
+from seqcast.tables.rows import Rows, count_gaps, place, sort_rows
 from seqcast.tables.timeline import Timeline
 from seqcast.tables.timing import Timing, find_timing
 from seqcast.tables.values import id_width, settle_id, settle_values

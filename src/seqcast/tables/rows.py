@@ -7,12 +7,11 @@ import polars as pl
 
 from seqcast.tables import limits
 from seqcast.tables.calendars import Calendar, Observed
-from seqcast.tables.durations import DAY, Duration, Flags, Ints, spell
+from seqcast.tables.durations import DAY, Flags, Ints, spell
 from seqcast.tables.ids import series_numbers, sorting_order
-from seqcast.tables.merging import merge_rows, period_ends, unfinished_periods
+from seqcast.tables.merging import merge_rows
 from seqcast.tables.options import ReadOptions, Repair, repaired
 from seqcast.tables.spacing import Sessions
-from seqcast.tables.zones import Zone
 
 
 @dataclass(frozen=True)
@@ -83,36 +82,6 @@ def sort_rows(
     if stamps is None:
         keys = np.arange(1, len(frame) + 1) - np.repeat(starts[:-1], np.diff(starts))
     return Rows(frame, keys, starts, has_reading), order, repairs
-
-
-def resample(rows: Rows, step: Duration, zone: Zone | None, options: ReadOptions) -> tuple[Rows, list[Repair]]:
-    if zone is None:
-        ends = period_ends(rows.stamps, step)
-    elif step.nominal < DAY:
-        offsets = zone.offset_at(rows.stamps)
-        ends = period_ends(rows.stamps + offsets, step) - offsets
-    else:
-        ends = zone.utc(period_ends(zone.local(rows.stamps), step))
-    is_first = rows.firsts(ends)
-    merged = replace(rows, stamps=ends).merge(is_first, options.aggregate, options)
-    repairs = repaired(
-        len(ends) * (not is_first.all()), f"row(s) gathered into steps of {step} by their {options.aggregate}"
-    )
-    if options.aggregate == "sum":
-        repairs += repaired(
-            np.count_nonzero(~rows.firsts(rows.stamps)), "row(s) with a repeated stamp counted in the sums"
-        )
-        has_reading = np.ones(len(ends), dtype=bool) if rows.has_reading is None else rows.has_reading
-        unfinished = unfinished_periods(is_first, has_reading, rows.starts)
-        repairs += repaired(unfinished.sum(), "unfinished period(s) at the start or end left out of the sums")
-        # Future rows may finish a period for the known columns, and leave it unfinished for the target.
-        for column in (column for column in rows.frame if column.dtype.is_float() and column.has_nulls()):
-            partial = unfinished_periods(is_first, column.is_not_null().to_numpy(), rows.starts) & ~unfinished
-            repairs += repaired(partial.sum(), f"unfinished sum(s) of {column.name!r} left empty")
-            emptied = merged.frame[column.name].set(pl.Series(partial), None)
-            merged = replace(merged, frame=merged.frame.with_columns(emptied))
-        merged = merged.keep(~unfinished)
-    return merged, repairs
 
 
 def place(rows: Rows, positions: Ints, calendar: Calendar, options: ReadOptions) -> tuple[Rows, Ints, list[Repair]]:

@@ -5,6 +5,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from seqcast.tables.durations import DAY, SECOND, Duration, Flags, Ints, first_d
 from seqcast.tables.holiday_days import is_holiday
 
 MONTH_END = 31
+_WITHIN_MONTH: dict[str, Any] = {"following": "modifiedfollowing", "preceding": "modifiedpreceding"}
 
 
 def lateness(step: int) -> int:
@@ -43,12 +45,16 @@ class Even:
 
 @dataclass(frozen=True)
 class Monthly:
-    """A step of so many months, on given `days` of the month: one, or more for half months and dekads."""
+    """A step of so many months, on given `days` of the month: one, or more for half months and dekads.
+
+    With a `roll`, a day on a weekend gives way to the following or the preceding weekday of its month.
+    """
 
     months: int
     origin: int
     days: tuple[int, ...]
     clock: int
+    roll: Literal["following", "preceding"] | None = None
 
     @property
     def duration(self) -> Duration:
@@ -65,7 +71,10 @@ class Monthly:
     def ticks(self, positions: Ints) -> Ints:
         months = self.origin + positions // len(self.days) * self.months
         days = first_day(months) + np.asarray(self.days)[positions % len(self.days)] - 1
-        return np.minimum(days, first_day(months + 1) - 1) * DAY + self.clock
+        days = np.minimum(days, first_day(months + 1) - 1)
+        if self.roll:
+            days = np.busday_offset(days.astype("datetime64[D]"), 0, _WITHIN_MONTH[self.roll]).astype(np.int64)
+        return days * DAY + self.clock
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The step of a series, from the gaps between its stamps."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from seqcast.errors import InputError
@@ -15,6 +17,7 @@ from seqcast.tables.durations import (
     commonest,
     first_day,
     month_of,
+    weekday_of,
 )
 from seqcast.tables.spacing import MONTH_END, Even, Monthly, lateness
 
@@ -107,7 +110,16 @@ def monthly_spacing(ticks: Ints, months: int) -> Monthly:
     phase, first = commonest(month_of(some) % months)[0], int(month_of(ticks.min(keepdims=True))[0])
     days = _day_numbers(some)
     day = _days_of_month(some) or ((MONTH_END,) if np.median(days) >= 25 else (commonest(days)[0],))
-    return Monthly(months, first // months * months + phase, day[:1], commonest(some % DAY)[0])
+    return _off_weekends(Monthly(months, first // months * months + phase, day[:1], commonest(some % DAY)[0]), some)
+
+
+def _off_weekends(spacing: Monthly, ticks: Ints) -> Monthly:
+    """The spacing on business days, if the stamps keep to weekdays where it would not."""
+    days, due = ticks // DAY, spacing.ticks(spacing.locate(ticks)) // DAY
+    moves = (days - due)[weekday_of(due) >= 5]
+    if len(moves) == 0 or np.count_nonzero(weekday_of(days) >= 5) > len(moves) // 10:
+        return spacing
+    return replace(spacing, roll="following" if np.median(moves) > 0 else "preceding")
 
 
 def part_month_spacing(ticks: Ints, gaps: Ints) -> Monthly | None:

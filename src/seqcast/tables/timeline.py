@@ -125,8 +125,9 @@ class Timeline:
                 return "row order" if step == 1 else f"counted in steps of {step}"
             case Monthly(days=days) if len(days) > 1:
                 return f"{len(days)} times a month"
-            case Monthly(days=days) if days == (MONTH_END,):
-                return f"{spacing.duration}, at the end of the month"
+            case Monthly(days=days, roll=roll):
+                at_end = ", at the end of the month" if days == (MONTH_END,) else ""
+                return f"{spacing.duration}{at_end}{', on a weekday' if roll else ''}"
             case Sessions():
                 open_days = "trading days" if spacing.is_market else f"{spacing.open_weekdays} days a week"
                 if spacing.step == DAY:
