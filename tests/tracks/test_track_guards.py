@@ -102,3 +102,21 @@ def test_a_planned_route_leaves_a_point_table_one(route):
 def test_a_feature_that_is_asked_for_is_not_judged_by_its_name():
     read = course(walks(8).with_columns(heat_index=TIME % 7 * 1.5), features="heat_index")
     assert [column.name for column in read.reading.columns] == ["heat_index"]
+
+
+def test_a_swapped_place_that_is_still_on_the_globe_is_refused(tmp_path):
+    points = walks(10).with_columns(a=pl.when(ID > 0).then(48.01), b=11.02, far=-33.9)
+    assert course(points, places=["shop=a:b", "port=far:b"]).reading.places
+    with pytest.raises(InputError, match=r"swapped\. Give --place shop=a:b"):
+        course(points, places=["shop=b:a"])
+    with pytest.raises(InputError, match="swapped"):
+        write_packed(points, tmp_path / "packed.tsv", places=["shop=b:a"])
+
+
+def test_only_training_offers_a_date_order():
+    unclear = walks(4).with_columns(pl.from_epoch(TIME).dt.to_string("01/02/2024 %H:%M:%S"))
+    with pytest.raises(InputError, match="--date-order"):
+        course(unclear)
+    model = TrackClassifier(model="trees").fit(walks(20))
+    with pytest.raises(InputError, match=r"settle it\. Write the dates year first"):
+        model.predict(unclear)

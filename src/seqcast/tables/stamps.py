@@ -37,12 +37,14 @@ class DateHint:
     """What settles day or month first: the user's word, or else an earlier file's order and step.
 
     Dates that each `have_clocks`, more than one, are days in a row and never the first days of months.
+    A reading that `is_saved` takes no more options, so messages offer none.
     """
 
     order: str | None = None
     earlier_order: str | None = None
     step: int | None = None
     have_clocks: bool = False
+    is_saved: bool = False
 
     def with_clocks(self, dates: pl.Series, *clocks: pl.Series) -> DateHint:
         pairs = pl.DataFrame({str(place): part.head(5000) for place, part in enumerate((dates, *clocks))})
@@ -158,7 +160,7 @@ def _choose_order(texts: list[str], readings: dict[str, list[int | None]], hint:
         return str(hint.earlier_order)
     # A year of two digits comes first only where nothing else fits.
     best, *rivals = [order for order in close if order != "ymd"] or close
-    advice = "Write" if hint.step else "Give --date-order dmy or --date-order mdy, or write"
+    advice = "Write" if hint.is_saved else "Give --date-order dmy or --date-order mdy, or write"
     for rival in rivals:
         for text, one, other in zip(texts, readings[best], readings[rival], strict=True):
             if one is not None and other is not None and one != other:

@@ -46,7 +46,7 @@ def _saved_spec(cells: pl.DataFrame, options: ReadOptions, earlier: Reading) -> 
         name = find_column(saved, cells.columns) or find_column("time", cells.columns)
         is_count = name is not None and name not in earlier.columns and cells[name].dtype.is_numeric()
         return TimeSpec({"count": str(name)}) if is_count else None
-    hint = DateHint(None, earlier.date_order, earlier.calendar.spacing.duration.nominal)
+    hint = DateHint(None, earlier.date_order, earlier.calendar.spacing.duration.nominal, is_saved=True)
     roles = {role: name for role, saved in earlier.time.items() if (name := find_column(saved, cells.columns))}
     if options.time is None:
         # A lone `time` of text may be only the clock of the file that the training frame came from.
@@ -96,9 +96,10 @@ def _without_stamps(cells: pl.DataFrame, spec: TimeSpec, lost: pl.Series) -> lis
     empty = int(lost.sum()) - len(spelled)
     example = " ".join(map(str, spelled.row(0)))[:60] if len(spelled) else ""
     if len(spelled) > max(1, len(cells) // 100) or lost.all():
+        flags = "--time" if spec.hint.is_saved else "--time and --date-order"
         raise InputError(
             f"{int(lost.sum()):,} rows have a time that cannot be read, such as {example!r} in "
-            f"{spec.columns[0]!r}. Write times like 2024-01-05 13:30, or check --time and --date-order."
+            f"{spec.columns[0]!r}. Write times like 2024-01-05 13:30, or check {flags}."
         )
     if empty > len(cells) // 3:
         raise InputError(

@@ -1,11 +1,16 @@
 """What stops training, because the model would learn from something other than what was meant."""
 
+import shlex
+
+import numpy as np
 import polars as pl
 
 from seqcast.errors import InputError
 from seqcast.tables import ReadOptions
 from seqcast.tables.marks import check_marks
 from seqcast.tracks import names
+from seqcast.tracks.motion import metres, on_sphere
+from seqcast.tracks.points import Tracks
 from seqcast.tracks.reading import Understood, require_points
 from seqcast.tracks.roles import Roles
 from seqcast.tracks.sources import Opened
@@ -13,6 +18,8 @@ from seqcast.tracks.standard import as_category
 
 FAR = 30 * 60 * 10**6
 """Microseconds outside a track: half of the hour that zones usually differ by."""
+FAR_PLACE = 20_000
+"""Metres. A place nearer to its tracks than this is never taken for a swapped one."""
 
 
 def check_training(understood: Understood, roles: Roles, options: ReadOptions) -> None:
@@ -29,11 +36,35 @@ def check_training(understood: Understood, roles: Roles, options: ReadOptions) -
                 f"The place {name!r} is never usable. Check that {lat!r} is its latitude and {lng!r} its "
                 "longitude: --place takes NAME=LAT_COL:LNG_COL."
             )
+    check_not_swapped(understood, roles)
     if roles.checkpoints:
         for name in reading.checkpoints:
             if not facts[f"checkpoint:{name}"].count():
                 raise InputError(f"The checkpoint {name!r} holds no usable time. Fill it, or leave out --checkpoint.")
         _check_zones(understood, options)
+
+
+def check_not_swapped(understood: Understood, roles: Roles) -> None:
+    tracks = understood.tracks.usable()
+    for name in roles.places:
+        if not tracks.facts[f"lat:{name}"].count():
+            continue
+        lat, lng = understood.reading.places[name]
+        given = _usual_distance(tracks, f"lat:{name}", f"lng:{name}")
+        swapped = _usual_distance(tracks, f"lng:{name}", f"lat:{name}")
+        if given > max(FAR_PLACE, 10 * swapped):
+            raise InputError(
+                f"The place {name!r} lies about {given / 1000:,.0f} km from its tracks, but {swapped / 1000:,.1f} km "
+                f"with its latitude and longitude swapped. Give --place {shlex.quote(f'{name}={lng}:{lat}')}."
+            )
+
+
+def _usual_distance(tracks: Tracks, lat: str, lng: str) -> float:
+    """The median, in metres, from a place to the nearer end of its track."""
+    place = on_sphere(tracks.facts[lat].to_numpy(), tracks.facts[lng].to_numpy())
+    ends = (tracks.points[rows] for rows in (tracks.ragged.first, tracks.ragged.last))
+    first, last = (metres(on_sphere(end["lat"].to_numpy(), end["lng"].to_numpy()), place) for end in ends)
+    return float(np.nanmedian(np.minimum(first, last)))
 
 
 def _check_one_label(opened: Opened) -> None:

@@ -47,7 +47,8 @@ class Clock:
         if len(self.columns) == 1 and column.dtype in (pl.Duration, pl.Time):
             return column.cast(pl.Duration("us")).cast(pl.Int64).cast(pl.Datetime("us"))
         if self.numbers == "date" or not column.dtype.is_numeric():
-            values = parse_time(frame, TimeSpec(self.columns, DateHint(date_order, self.date_order))).values
+            hint = DateHint(date_order, self.date_order, is_saved=True)
+            values = parse_time(frame, TimeSpec(self.columns, hint)).values
             return values.dt.convert_time_zone("UTC") if getattr(values.dtype, "time_zone", None) else values
         if self.numbers == "unix":
             return from_unix(column)

@@ -9,6 +9,7 @@ from seqcast.errors import InputError, unknown_name
 from seqcast.store.atomic import PathLike, atomic_file
 from seqcast.tables import ReadOptions, Source
 from seqcast.tracks import names, packed
+from seqcast.tracks.checks import check_not_swapped
 from seqcast.tracks.coordinates import MILLION
 from seqcast.tracks.reading import Understood, require_points, understand
 from seqcast.tracks.roles import Names, Places, Roles
@@ -35,6 +36,7 @@ def write_packed(
     roles = Roles.of(id, places=places, checkpoints=checkpoints, label=label, group=group, time=time, lat=lat, lng=lng)
     understood = understand(source, roles, ReadOptions(), features=False)
     require_points(understood)
+    check_not_swapped(understood, roles)
     with atomic_file(path) as scratch:
         pack(understood).write_csv(scratch, separator="\t")
 
