@@ -6,7 +6,7 @@ import pytest
 import xlsxwriter
 
 from seqcast.errors import InputError
-from seqcast.tables import limits, read_table
+from seqcast.tables import limits, read_table, workbook
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):
@@ -45,6 +45,15 @@ def test_a_cell_in_a_sheets_far_corner_is_refused(tmp_path):
         read_table(tmp_path / "false.xlsx")
     with pytest.raises(InputError, match="row 1,048,576 and column 16,384"):
         read_table(tmp_path / "book.xlsx")
+
+
+def test_a_link_is_not_taken_for_a_far_cell(tmp_path, monkeypatch):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_url("A1", "https://example.com", string="x")
+        sheet.write_column("A2", [3, 1, 4])
+    monkeypatch.delattr(workbook, "_corner")
+    assert read_table(tmp_path / "book.xlsx").frame["x"].to_list() == [3, 1, 4]
 
 
 def test_a_calendar_of_almost_nothing_but_gaps_is_refused():

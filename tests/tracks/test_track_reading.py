@@ -12,8 +12,9 @@ from seqcast.generated.couriers import CHECKPOINTS, PLACES, courier_orders
 from seqcast.tables import ReadOptions
 from seqcast.tracks import gpx as gpx_module
 from seqcast.tracks.packing import write_packed
-from seqcast.tracks.reading import holds_tracks, understand
+from seqcast.tracks.reading import understand
 from seqcast.tracks.roles import Roles
+from seqcast.tracks.sniffing import holds_tracks
 
 TIME, BOTH = pl.col("time"), pl.col("lat", "lng")
 

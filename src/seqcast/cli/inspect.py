@@ -34,12 +34,14 @@ def inspect(
             raise InputError(f"{path} is a model, and holds no table to write. Drop --out.")
         return _inspect_model(path, terminal)
 
-    from seqcast.cli import inspect_table, inspect_tracks
+    from seqcast.cli import inspect_table
     from seqcast.tables import ReadOptions, read_table
-    from seqcast.tracks.reading import holds_tracks
+    from seqcast.tracks.sniffing import holds_tracks
 
     options, shows = ReadOptions(**reading), not (quiet or as_json)
     if lat or lng or holds_tracks(path, options):
+        from seqcast.cli import inspect_tracks
+
         tracks = inspect_tracks.inspect_tracks(path, options, lat, lng)
         if out:
             write_table(tracks.table(), out)

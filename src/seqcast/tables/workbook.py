@@ -86,7 +86,7 @@ def _parts(archive: zipfile.ZipFile, name: str) -> Iterator[pl.Series]:
 
 def _has_far_cell(part: pl.Series) -> bool:
     """Two letters and five digits cannot reach the limit."""
-    return bool(part.str.contains(r"""["'](?:[A-Za-z]{3,}[0-9]+|[A-Za-z]*[0-9]{6,})["']""").item())
+    return bool(part.str.contains(r"""\sr=["'](?:[A-Za-z]{3,}[0-9]|[A-Za-z]*[0-9]{6})""").item())
 
 
 def _corner(part: pl.Series) -> tuple[int, int]:
