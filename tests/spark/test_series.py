@@ -22,6 +22,12 @@ def test_forecasts_equal_the_local_ones(forecaster, meters, shuffled):
     assert_same(seqcast.spark.predict(forecaster, shuffled(meters)), forecaster.predict(meters))
 
 
+def test_an_id_is_renamed_as_it_is_locally(meters, shuffled):
+    table = meters.rename({ID: "actual"})
+    model = seqcast.Forecaster(LOAD, 6, id="actual", model="last_value").fit(table)
+    assert seqcast.spark.predict(model, shuffled(table)).columns == model.predict(table).columns
+
+
 @pytest.mark.parametrize("zone", ["Asia/Shanghai", "GMT+8"])
 def test_a_timestamp_is_read_by_the_sessions_clock(zone, forecaster, meters, shuffled, spark):
     instants = meters.with_columns(pl.col("time").dt.replace_time_zone("Asia/Shanghai").dt.convert_time_zone("UTC"))

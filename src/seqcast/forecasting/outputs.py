@@ -9,17 +9,15 @@ from seqcast.forecasting.layout import Layout
 from seqcast.forecasting.panel import Integers
 from seqcast.forecasting.predictor import OUTPUTS
 from seqcast.tables import Table
+from seqcast.tables.names import id_name
 
-_OWN_COLUMNS = ("target", "cutoff", "time", "step", *OUTPUTS, "actual")
+OWN_COLUMNS = ("target", "cutoff", "time", "step", *OUTPUTS, "actual")
 
 
 def id_columns(table: Table, series: Integers) -> list[pl.Series]:
     """The ids of these series. A name that a result column has too gets `_id` after it."""
     rows = table.series_starts[series]
-    return [
-        table.frame[name].gather(rows).alias(f"{name}_id" if name in _OWN_COLUMNS else name)
-        for name in table.reading.id
-    ]
+    return [table.frame[name].gather(rows).alias(id_name(name, OWN_COLUMNS)) for name in table.reading.id]
 
 
 def long_table(

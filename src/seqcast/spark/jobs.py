@@ -1,6 +1,6 @@
 """Run a local function over many whole tracks or series at a time. One that it refuses stops no other."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
@@ -51,10 +51,6 @@ class Job:
         # Sorting by one number is far quicker than by the ids. Ids that share one are told apart in Python.
         keyed = rows.frame.select(rows.key.alias(KEY), "*").repartition(KEY).sortWithinPartitions(KEY)
         return on_partitions(keyed, work, schema, notices=notices).toDF(*self.schema), notices
-
-
-def result_schema(ids: Mapping[str, pl.DataType], own: Mapping[str, pl.DataType]) -> pl.Schema:
-    return pl.Schema({**{f"{name}_id" if name in own else name: kind for name, kind in ids.items()}, **own})
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,14 @@ from pyspark.sql.types import LongType, StructField, StructType
 
 from seqcast.errors import InputError
 from seqcast.forecasting.forecaster import Forecaster
-from seqcast.forecasting.outputs import id_columns
+from seqcast.forecasting.outputs import OWN_COLUMNS, id_columns
 from seqcast.forecasting.predictor import OUTPUTS
 from seqcast.spark.frames import KEY, Header, Rows
-from seqcast.spark.jobs import Job, Outcome, SentModel, result_schema
+from seqcast.spark.jobs import Job, Outcome, SentModel
 from seqcast.spark.sampling import SIZE, STRATUM, Stratum, choose, gathered
 from seqcast.spark.worker import Batches, on_partitions
 from seqcast.tables import ReadOptions, Timeline, TimeSpec, find_time, parse_time, read_cells
+from seqcast.tables.names import id_name
 
 FEWEST_SERIES = 8
 """Long series are cut to their newest rows, so that a sample has room for this many."""
@@ -40,11 +41,11 @@ def forecasting(model: Forecaster, rows: Rows) -> Job:
     rows = _needed(rows, *values, *time)
     stamp = Timeline(reading.calendar).typed(np.zeros(0, dtype=np.int64)).dtype
     ids = {
-        saved: pl.String() if saved in reading.id_widths else rows.schema[name]
+        id_name(saved, OWN_COLUMNS): pl.String() if saved in reading.id_widths else rows.schema[name]
         for saved, name in zip(reading.id, rows.ids, strict=True)
     }
     own = {"target": pl.String(), "cutoff": stamp, "time": stamp, "step": pl.Int64()}
-    schema = result_schema(ids, own | dict.fromkeys(OUTPUTS, pl.Float64()))
+    schema = pl.Schema(ids | own | dict.fromkeys(OUTPUTS, pl.Float64()))
     return Job(rows, _Forecast(model.to_saved()), schema, "series")
 
 

@@ -7,10 +7,10 @@ from pyspark.sql import DataFrame, functions
 
 from seqcast.errors import InputError
 from seqcast.spark.frames import KEY, Rows
-from seqcast.spark.jobs import Job, Outcome, SentModel, result_schema
+from seqcast.spark.jobs import Job, Outcome, SentModel
 from seqcast.spark.sampling import SIZE, STRATUM, Stratum, choose, gathered
 from seqcast.tables import ReadOptions
-from seqcast.tables.names import fold
+from seqcast.tables.names import fold, id_name
 from seqcast.tracks import names
 from seqcast.tracks.classifier import TrackClassifier
 from seqcast.tracks.course import MOST_MIXED_SHARE
@@ -39,8 +39,8 @@ def classifying(model: TrackClassifier, rows: Rows, orders: Rows | None) -> Job:
     classes = model.fitted.classes
     label = classes.typed(pl.Series(dtype=pl.String)).dtype
     own = {"label": label, "predicted": label} | {f"p_{name}": pl.Float64() for name in classes.names}
-    ids = {saved: rows.schema[name] for saved, name in zip(reading.ids, rows.ids, strict=True)}
-    return Job(rows, _Classify(model.to_saved()), result_schema(ids, own), "tracks")
+    ids = {id_name(saved, own): rows.schema[name] for saved, name in zip(reading.ids, rows.ids, strict=True)}
+    return Job(rows, _Classify(model.to_saved()), pl.Schema(ids | own), "tracks")
 
 
 def packing(roles: Roles, options: ReadOptions, rows: Rows, orders: Rows | None) -> Job:

@@ -6,26 +6,12 @@ from dataclasses import dataclass
 from seqcast.tables.names import find_column, match_column
 from seqcast.tables.options import ReadOptions
 
-MISSING_WORDS = frozenset(
-    {
-        "",
-        "none",
-        "null",
-        "na",
-        "n/a",
-        "n/e",
-        "n.a.",
-        "nan",
-        "-nan",
-        "nat",
-        "<na>",
-        "mm",
-        "missing",
-        "nil",
-        "\\n",
-    }
-    | {"-", "--", "---", "—", "–", "——", ".", "..", "...", "…", "?", "/", ":", "inf", "-inf", "+inf", "n/e"}
-    | {"#n/a", "#na", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!", "无", "缺测", "缺失"}
+_BLANKS = frozenset({"", "na", "n/a", "nan", "null", "<na>", "#n/a", "\\n", "?"})
+MISSING_WORDS = (
+    _BLANKS
+    | {"none", "n/e", "n.a.", "-nan", "nat", "mm", "missing", "nil", "inf", "-inf", "+inf"}
+    | {"-", "--", "---", "—", "–", "——", ".", "..", "...", "…", "/", ":"}
+    | {"#na", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!", "无", "缺测", "缺失"}
 )
 
 
@@ -39,6 +25,11 @@ class Marks:
     @property
     def words(self) -> frozenset[str]:
         return (MISSING_WORDS | self.missing) - self.not_missing
+
+    @property
+    def blanks(self) -> frozenset[str]:
+        """The words that mean missing even among labels, where `none` and `-` may well be classes."""
+        return (_BLANKS | self.missing) - self.not_missing
 
     @property
     def missing_numbers(self) -> set[float]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from seqcast.errors import unknown_name
 
@@ -50,6 +50,11 @@ def free_name(name: str, taken: set[str], number: int = 2) -> str:
     while f"{name}_{number}" in taken:
         number += 1
     return f"{name}_{number}"
+
+
+def id_name(name: str, taken: Container[str]) -> str:
+    """An id column's name in a result whose own columns are `taken`."""
+    return f"{name}_id" if name in taken else name
 
 
 def find_column(name: str, columns: Iterable[str]) -> str | None:

@@ -11,6 +11,7 @@ from seqcast.tables.clocks import parse_clock
 from seqcast.tables.dates import DATE_THEN_CLOCK, RESPELLINGS, parse_day
 from seqcast.tables.durations import DAY, HOUR, MINUTE, SECOND, Ints, commonest, month_of, spell
 from seqcast.tables.options import DATE_ORDERS
+from seqcast.tables.unix import FARTHEST_TICK, LEAST_UNIX, ticks_per_unit
 
 _EXCEL_EPOCH_DAYS = 25_569
 _PLAIN_FORMATS = tuple(
@@ -206,14 +207,13 @@ def _from_numbers(column: pl.Series) -> pl.Series:
                 return _from_digits(whole * 100 + month.round().cast(pl.Int64), 6)
     if 10_000 <= middle < 1_000_000:
         ticks = ((column.cast(pl.Float64) - _EXCEL_EPOCH_DAYS) * 86_400).round() * SECOND
-    elif middle >= 1e17:
-        ticks = whole // 1000
-    elif middle >= 1e8:
-        unit = SECOND if middle < 1e11 else 1000 if middle < 1e14 else 1
-        ticks = (column.cast(pl.Float64) * unit).round()
+    elif middle >= LEAST_UNIX:
+        unit = pl.select(ticks_per_unit(pl.lit(middle))).item()
+        # A float cannot hold all the digits of nanoseconds.
+        ticks = whole // 1000 if unit < 1 else (column.cast(pl.Float64) * unit).round()
     else:
         return nothing
-    return as_datetime(ticks.set(ticks.abs() > 2.5e17, None))
+    return as_datetime(ticks.set(ticks.abs() > FARTHEST_TICK, None))
 
 
 def _spelled_in_digits(whole: pl.Series, digits: int, year: int) -> Iterator[pl.Series]:

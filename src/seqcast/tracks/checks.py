@@ -9,12 +9,12 @@ from seqcast.errors import InputError
 from seqcast.tables import ReadOptions
 from seqcast.tables.marks import check_marks
 from seqcast.tracks import names
+from seqcast.tracks.labels import as_category
 from seqcast.tracks.motion import metres, on_sphere
 from seqcast.tracks.points import Tracks
 from seqcast.tracks.reading import Understood, require_points
 from seqcast.tracks.roles import Roles
 from seqcast.tracks.sources import Opened
-from seqcast.tracks.standard import as_category
 
 FAR = 30 * 60 * 10**6
 """Microseconds outside a track: half of the hour that zones usually differ by."""

@@ -8,12 +8,11 @@ import polars as pl
 
 from seqcast.tables import DateHint, ReadOptions, TimeSpec, find_time, match_column, parse_time
 from seqcast.tables.names import words
+from seqcast.tables.unix import FARTHEST_TICK, LEAST_UNIX, ticks_per_unit
 
 _ELAPSED_NAME = re.compile(
     r"(t|ts|time|timestamp|seconds?|secs?|elapsed|elapsed time|时间|时间戳|秒)( (s|sec|seconds|ms))?"
 )
-_FARTHEST = 2.5e17
-"""Microseconds from 1970: about the year 9999."""
 
 
 @dataclass(frozen=True)
@@ -58,25 +57,24 @@ class Clock:
 def from_unix(column: pl.Series) -> pl.Series:
     """Each value's own size tells seconds from milliseconds and finer units. Zero means unknown."""
     value = pl.first().cast(pl.Float64, strict=False)
-    unit = pl.when(value <= 0).then(None).when(value < 1e11).then(1e6).when(value < 1e14).then(1e3)
-    ticks = value * unit.when(value < 1e17).then(1.0).otherwise(1e-3)
+    ticks = pl.when(value > 0).then(value * ticks_per_unit(value))
     return _as_datetime(column.to_frame().select(ticks).to_series(), "UTC")
 
 
 def _as_datetime(ticks: pl.Series, zone: str | None) -> pl.Series:
-    possible = pl.when(pl.first().abs() < _FARTHEST).then(pl.first().round())
+    possible = pl.when(pl.first().abs() < FARTHEST_TICK).then(pl.first().round())
     return ticks.to_frame().select(possible.cast(pl.Int64).cast(pl.Datetime("us", zone))).to_series()
 
 
 def _kind_of_numbers(column: pl.Series) -> Literal["date", "unix", "seconds", "milliseconds"]:
     values = column.gather_every(len(column) // 10_000 + 1).cast(pl.Float64).drop_nulls()
-    values = values.filter(values > 0) if (values > 1e8).any() else values
+    values = values.filter(values > 0) if (values > LEAST_UNIX).any() else values
     low, middle = values.quantile(0.02) or 0, values.quantile(0.5) or 0
     is_spelled = any(1900 <= middle / 10**zeros < 2100 for zeros in (4, 8, 10)) and low > 0.99 * middle
     closeness = values.unique().sort().diff().quantile(0.5) or 1
     is_spreadsheet_day = 25_000 < low <= middle < 75_000 and (closeness < 0.05 or "date" in words(column.name))
     if is_spelled or is_spreadsheet_day:
         return "date"
-    if middle >= 1e8:
+    if middle >= LEAST_UNIX:
         return "unix"
     return "milliseconds" if words(column.name).endswith(" ms") else "seconds"

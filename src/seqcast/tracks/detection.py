@@ -14,9 +14,9 @@ from seqcast.tracks import lists, names, packed
 from seqcast.tracks.clocks import Clock
 from seqcast.tracks.coordinates import as_number
 from seqcast.tracks.gpx import TRACK
+from seqcast.tracks.labels import as_category
 from seqcast.tracks.roles import Column, Reading, Roles
 from seqcast.tracks.sources import Opened, find_id
-from seqcast.tracks.standard import as_category
 
 MOST_FEATURES = 64
 MOST_POINT_CATEGORIES, MOST_TRACK_CATEGORIES = 12, 64

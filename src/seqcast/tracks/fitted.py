@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from seqcast.store.model_file import Saved
+from seqcast.tables.names import id_name
 from seqcast.tracks.blend import Blend
 from seqcast.tracks.features import Features, features_of
 from seqcast.tracks.labels import Classes
@@ -64,7 +65,7 @@ class Fitted:
             ),
         ]
         taken = {column.name for column in columns}
-        return pl.DataFrame([*tracks.ids.rename(lambda name: f"{name}_id" if name in taken else name), *columns])
+        return pl.DataFrame([*tracks.ids.rename(lambda name: id_name(name, taken)), *columns])
 
     def to_saved(self) -> Saved:
         parts = {name: member.to_saved() for name, member in self.members.items()}

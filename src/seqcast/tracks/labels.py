@@ -12,7 +12,6 @@ from seqcast.tracks.ragged import Array
 
 MOST_CLASSES = 100
 UNLABELLED = -1
-_NO_LABEL = ["", "na", "n/a", "nan", "null", "<na>", "#n/a", "\\n", "?"]
 _TYPES = {"text": pl.String, "whole": pl.Int64, "number": pl.Float64, "truth": pl.Boolean}
 
 
@@ -21,10 +20,15 @@ def as_text(labels: pl.Series) -> pl.Series:
     return labels.cast(pl.String).str.replace(r"^(-?\d+)\.0+$", "$1")
 
 
+def as_category(values: pl.Series) -> pl.Series:
+    """Text that is the same for `iOS` and `ios`, and for 3 and 3.0."""
+    return as_text(values).str.to_lowercase()
+
+
 def without_blanks(labels: pl.Series, marks: Marks) -> pl.Series:
-    """Null where a mark stands for no label. `none` and `-` may well be classes."""
-    distinct, blanks = labels.drop_nulls().unique(), {*_NO_LABEL, *marks.missing} - marks.not_missing
-    found = distinct.filter(as_text(distinct).str.to_lowercase().is_in(list(blanks))).to_list()
+    """Null where a mark stands for no label."""
+    distinct = labels.drop_nulls().unique()
+    found = distinct.filter(as_category(distinct).is_in(marks.blanks)).to_list()
     return labels.set(labels.is_in(found).fill_null(False), None) if found else labels
 
 

@@ -4,6 +4,7 @@ import polars as pl
 
 from seqcast.tables import Repair
 from seqcast.tables.options import repaired
+from seqcast.tables.unix import LEAST_UNIX
 from seqcast.tracks.clocks import from_unix
 
 # Column names are read without padding, so these are free.
@@ -36,7 +37,7 @@ def unpack_lists(rows: pl.DataFrame, lists: pl.Series, repairs: list[Repair]) ->
         repairs += repaired(len(broken), f"broken point(s) left out, the first in data row {broken['row'][0] + 1}")
     number = points.select(pl.int_range(pl.len()).over("row").alias(NUMBER)).to_series()
     # A small third number is a height.
-    own_time = from_unix(third * (third > 1e8)).alias(OWN_TIME)
+    own_time = from_unix(third * (third > LEAST_UNIX)).alias(OWN_TIME)
     others = rows.rename({name: f"{name}_2" for name in ("lat", "lng") if name in rows.columns})
     unpacked = pl.DataFrame([lat.alias("lat"), lng.alias("lng"), number, own_time, *others[points["row"]]])
     return unpacked.filter((lng.is_not_null() & lat.is_not_null()) | (number == 0))

@@ -10,7 +10,7 @@ from seqcast.tracks import lists, packed
 from seqcast.tracks.clocks import Clock
 from seqcast.tracks.coordinates import as_number, place_in_degrees
 from seqcast.tracks.gpx import TRACK
-from seqcast.tracks.labels import without_blanks
+from seqcast.tracks.labels import as_category, without_blanks
 from seqcast.tracks.roles import Column, Reading
 from seqcast.tracks.sources import Opened, find_id
 
@@ -46,11 +46,6 @@ def standardize(opened: Opened, reading: Reading, options: ReadOptions) -> tuple
         repairs += repaired(as_number(unread).ne_missing(0).sum(), f"cell(s) in {name!r} with no time read as unknown")
         columns.append(times.dt.epoch("us").alias(f"checkpoint:{name}"))
     return pl.DataFrame(columns), repairs
-
-
-def as_category(values: pl.Series) -> pl.Series:
-    """Text that is the same for `iOS` and `ios`, and for 3 and 3.0."""
-    return values.cast(pl.String).str.to_lowercase().str.replace(r"^(-?\d+)\.0+$", "$1")
 
 
 def _time(finder: _Finder, reading: Reading, date_order: str | None) -> pl.Series:
