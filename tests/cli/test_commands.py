@@ -37,6 +37,7 @@ def out(finished, tmp_path, monkeypatch):
     """The results of one good run, in a working folder of the test's own."""
     shutil.copytree(finished[0], tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
     return Path("seqcast-out")
 
 
@@ -118,6 +119,9 @@ def test_ids_are_asked_for_and_cannot_run_as_formulas(out, capfd):
         (["predict", "seqcast-out/model.seqcast", "load.csv", "--lat", "note"], "tracks"),
         (["predict", "load.csv", "load.csv"], "not a seqcast model"),
         (["inspect", "load.csv", "--out", "load.csv"], "would be overwritten"),
+        (["inspect", "load.csv", "--out", "absent/../load.csv"], "would be overwritten"),
+        (["inspect", "~/load.csv", "--out", "load.csv"], "would be overwritten"),
+        (["predict", "seqcast-out/model.seqcast", "load.csv", "--out", "x", "--report", "x"], "name of its own"),
         (["demo", "--out", "seqcast-out"], "real run"),
     ],
 )
@@ -129,14 +133,24 @@ def test_a_mistake_gets_status_2_and_leaves_the_results_whole(out, capfd, argume
     assert (contents(out), Path("load.csv").read_bytes()) == before
 
 
-def test_a_full_disk_leaves_the_results_whole(out, capfd, monkeypatch):
+def test_a_file_that_is_only_named_like_a_result_is_not_deleted(out, capfd):
+    Path("predictions.csv").write_text("mine")
+    assert run([*FORECAST, "--out", "."]) == 2
+    assert "would be deleted" in capfd.readouterr().err and Path("predictions.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("error", "words"),
+    [(OSError(errno.ENOSPC, "No space left on device"), "No space left"), (MemoryError(), "Out of memory")],
+)
+def test_a_full_disk_or_memory_leaves_the_results_whole(out, capfd, monkeypatch, error, words):
     def fail(*_, **__):
-        raise OSError(errno.ENOSPC, "No space left on device")
+        raise error
 
     before = contents(out)
     monkeypatch.setattr("seqcast.report.page.write_report", fail)
     assert run([*FORECAST, "--horizon", "3"]) == 2
-    assert "No space left" in capfd.readouterr().err
+    assert words in capfd.readouterr().err
     assert contents(out) == before
 
 

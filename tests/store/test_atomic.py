@@ -3,6 +3,8 @@
 import errno
 import itertools
 import os
+import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
 import pytest
@@ -87,6 +89,18 @@ def test_a_failure_while_writing_leaves_nothing_behind(tmp_path):
         (scratch / "a.csv").write_text("ne")
         raise KeyboardInterrupt
     assert content(folder) == OLD and len(list(folder.iterdir())) == len(OLD)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="folders cannot be locked")
+def test_runs_take_turns_and_clear_away_what_a_killed_one_left(tmp_path):
+    folder = old_results(tmp_path / "out")
+    old_results(folder / ".seqcast-run-killed")
+    with ThreadPoolExecutor() as pool, atomic_folder(folder, RESULTS) as scratch:
+        (scratch / "stale.csv").write_text("first")
+        second = pool.submit(write_folder, folder)
+        assert not wait([second], timeout=0.1).done
+    second.result()
+    assert content(folder) == NEW and len(list(folder.iterdir())) == len(NEW)
 
 
 def test_a_link_is_written_through_and_a_folder_is_refused(tmp_path):

@@ -9,6 +9,7 @@ from seqcast.cli import flags
 from seqcast.cli.results import check_folder, write_results
 from seqcast.cli.terminal import Terminal, grid, score_table
 from seqcast.errors import InputError
+from seqcast.store.results import SERIES_TABLES
 
 if TYPE_CHECKING:
     from seqcast.tracks.result import Evaluation
@@ -69,7 +70,7 @@ def classify(
     **asked: Any,
 ) -> None:
     """Learn to label GPS tracks, test the model honestly, and label the tracks that have no label."""
-    check_folder(out, source)
+    check_folder(out, source, others=SERIES_TABLES)
     if source.is_dir() and out.resolve() == source.resolve():
         raise InputError(f"The results would lie among the tracks in {source}. Choose another --out.")
     terminal = Terminal(quiet, as_json)

@@ -1,5 +1,6 @@
 """Flags that several commands share."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,14 @@ def _settings(_context: click.Context, _flag: click.Parameter, entries: tuple[st
     return {name.strip(): value for name, _, value in (entry.partition("=") for entry in entries)}
 
 
-PATH = click.Path(path_type=Path)
+class _Path(click.Path):
+    """Shells leave the ~ of --out=~/x alone. Readers expand it, so every check and write must see the same path."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(os.path.expanduser(value), param, ctx)  # noqa: PTH111 (Path's raises for ~$book.xlsx)
+
+
+PATH = _Path(path_type=Path)
 
 file_flags = together(
     click.option("--time", metavar="COL", help="The time column, if it is not found."),

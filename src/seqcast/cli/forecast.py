@@ -9,6 +9,7 @@ from seqcast.cli import flags
 from seqcast.cli.results import check_folder, write_results
 from seqcast.cli.startup import import_lightgbm_alone
 from seqcast.cli.terminal import Terminal, score_table
+from seqcast.store.results import TRACK_TABLES
 
 if TYPE_CHECKING:
     from seqcast.forecasting.result import Backtest
@@ -48,11 +49,9 @@ Examples:
 @click.pass_obj
 def forecast(command: str | None, /, file: Path, out: Path, quiet: bool, as_json: bool, **asked: Any) -> None:
     """Learn from a file, test the model honestly, and forecast what comes next."""
-    check_folder(out, file)
-    terminal, period = (
-        Terminal(quiet, as_json),
-        {name: asked.pop(name) for name in ("test_start", "test_end", "stride")},
-    )
+    check_folder(out, file, others=TRACK_TABLES)
+    terminal = Terminal(quiet, as_json)
+    period = {name: asked.pop(name) for name in ("test_start", "test_end", "stride")}
     with terminal.progress():
         from seqcast import Forecaster, backtest
 

@@ -19,6 +19,8 @@ from seqcast.errors import InputError
 EXAMPLE = """\b
 To see it work, with no file of your own:
   seqcast demo"""
+# Not "unchanged": a fault may come just after the new results have moved in.
+_WHOLE = "No result file is half written."
 
 
 @click.group(
@@ -41,9 +43,11 @@ def run(arguments: list[str] | None = None) -> int:
         click.echo(f"Error: {error}", err=True)
     except OSError as error:
         where = f" ({error.filename})" if error.filename else ""
-        click.echo(f"Error: {error.strerror or error}{where}. Earlier results are unchanged.", err=True)
+        click.echo(f"Error: {error.strerror or error}{where}. {_WHOLE}", err=True)
+    except MemoryError:
+        click.echo("Error: Out of memory. Use fewer rows or columns, --resample, or seqcast spark.", err=True)
     except click.Abort:
-        click.echo("Stopped. Earlier results are unchanged.", err=True)
+        click.echo(f"Stopped. {_WHOLE}", err=True)
         return 130
     return 2
 

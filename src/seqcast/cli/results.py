@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,20 +18,26 @@ if TYPE_CHECKING:
 
 
 def protect(inputs: list[Path], *outputs: Path | None) -> None:
-    """Refuse to write over an input, under whatever name."""
-    for output in outputs:
-        if output and output.exists() and any(_is_part_of(one, output) for one in inputs if one.exists()):
+    """Refuse to write over an input or another output, under whatever name."""
+    taken = set[Path]()
+    for output in filter(None, outputs):
+        # Resolved as the write will be: absent/../data.csv does not exist, and yet leads to data.csv.
+        target = output.resolve()
+        if target.exists() and any(_is_part_of(one, output) for one in inputs if one.exists()):
             raise InputError(f"{output} is an input of this command, and would be overwritten. Choose another --out.")
+        if target in taken:
+            raise InputError(f"Two results would go to {output}. Give each a name of its own.")
+        taken.add(target)
 
 
 def _is_part_of(source: Path, output: Path) -> bool:
-    places = (output.resolve(), output.parent.resolve())
-    is_inside = output.is_file() and any(place.is_relative_to(source.resolve()) for place in places)
-    return source.samefile(output) or (is_inside and not is_result(output))
+    target, folder = output.resolve(), output.parent.resolve()
+    is_inside = target.is_file() and any(place.is_relative_to(source.resolve()) for place in (target, folder))
+    return source.samefile(target) or (is_inside and not is_result(folder / output.name))
 
 
-def check_folder(out: Path, source: Path) -> None:
-    """Fail before the training, not after it."""
+def check_folder(out: Path, source: Path, others: Collection[str]) -> None:
+    """Fail before the training, not after it. `others` are the other command's tables, which a run clears away."""
     protect([source], *(out / name for name in RESULTS))
     nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
@@ -39,6 +45,10 @@ def check_folder(out: Path, source: Path) -> None:
     for name in RESULTS:
         if (out / name).is_dir():
             raise InputError(f"{out / name} is a folder, where a result would go. Choose another --out.")
+    holds_a_run = (out / "model.seqcast").exists() or (out / "scores.json").exists()
+    for name in others:
+        if (out / name).exists() and not holds_a_run:
+            raise InputError(f"{out / name} would be deleted as a stale result. Move it, or choose another --out.")
 
 
 def write_results(out: Path, result: Any, tables: Mapping[str, pl.DataFrame], command: str | None = None) -> list[str]:

@@ -2,9 +2,10 @@
 
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from seqcast.errors import InputError
@@ -12,6 +13,7 @@ from seqcast.errors import InputError
 type PathLike = str | os.PathLike[str]
 
 EARLIER = ".seqcast-earlier"
+_RUN_PREFIX = ".seqcast-run-"
 
 
 @contextmanager
@@ -20,7 +22,7 @@ def atomic_file(path: PathLike) -> Iterator[Path]:
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"{path} is not an ordinary file. Give the name of a file to write.")
-    with _scratch_folder(target.parent) as scratch:
+    with _scratch_folder(target.parent, ".seqcast-") as scratch:
         yield scratch / target.name
         _flush(scratch / target.name)
         (scratch / target.name).replace(target)
@@ -33,7 +35,7 @@ def atomic_folder(folder: PathLike, results: Collection[str]) -> Iterator[Path]:
     The earlier results step aside before any new one comes in, so two runs never mix. Other files stay.
     """
     folder = Path(folder)
-    with _scratch_folder(folder) as scratch:
+    with _sole_writer(folder), _scratch_folder(folder, _RUN_PREFIX) as scratch:
         yield scratch
         written = sorted(scratch.iterdir())
         for file in written:
@@ -56,14 +58,32 @@ def atomic_folder(folder: PathLike, results: Collection[str]) -> Iterator[Path]:
             if not any(earlier.iterdir()):
                 earlier.rmdir()
             raise
-        shutil.rmtree(earlier)
+        # In one step, so that an interruption cannot leave a part of them behind.
+        earlier.rename(scratch / EARLIER)
 
 
 @contextmanager
-def _scratch_folder(parent: Path) -> Iterator[Path]:
+def _sole_writer(folder: Path) -> Iterator[None]:
+    """Wait for any other run to finish writing, and clear away what killed ones left. A kill frees the lock."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as held:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):  # Some file systems have no locks.
+                descriptor = os.open(folder, os.O_RDONLY)
+                held.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+                for abandoned in folder.glob(f"{_RUN_PREFIX}*"):
+                    shutil.rmtree(abandoned)
+        yield
+
+
+@contextmanager
+def _scratch_folder(parent: Path, prefix: str) -> Iterator[Path]:
     # Beside the target, because a rename is atomic only within one file system.
     parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".seqcast-", dir=parent) as scratch:
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=parent) as scratch:
         yield Path(scratch)
 
 

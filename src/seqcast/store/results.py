@@ -2,15 +2,9 @@
 
 from pathlib import Path
 
-RESULTS = (
-    "forecast.csv",
-    "backtest.csv",
-    "predictions.csv",
-    "unlabelled.csv",
-    "scores.json",
-    "report.html",
-    "model.seqcast",
-)
+SERIES_TABLES = ("forecast.csv", "backtest.csv")
+TRACK_TABLES = ("predictions.csv", "unlabelled.csv")
+RESULTS = (*SERIES_TABLES, *TRACK_TABLES, "scores.json", "report.html", "model.seqcast")
 """Of `forecast` and `classify` alike, so that one's folder holds nothing left over from the other."""
 
 
