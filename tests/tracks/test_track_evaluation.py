@@ -13,6 +13,7 @@ from seqcast.cli.main import run
 from seqcast.generated.couriers import CHECKPOINTS, PLACES, courier_orders
 from seqcast.tracks.examples import Examples, folds
 from seqcast.tracks.packing import write_packed
+from seqcast.tracks.scores import Answers, judge
 
 TRACK = pl.col("track_id")
 CLOSE = (("slow", 3.0), ("fast", 3.15), ("slow", 3.0))
@@ -142,3 +143,15 @@ def test_the_command_writes_its_results_and_predict_repeats_the_unlabelled(tmp_p
     assert len(again) > 0
     assert_frame_equal(again, pl.read_csv(out / "unlabelled.csv"))
     assert run(["classify", str(orders), "--label", "nothing", "--out", str(out)]) == 2
+
+
+@pytest.mark.parametrize(("classes", "count", "low"), [(2, 10, -0.2), (2, 200, 0.94), (3, 9, 0.6), (3, 300, 0.988)])
+def test_a_faultless_test_still_has_an_interval(classes, count, low):
+    truth, positive = np.arange(count) % classes, 1 if classes == 2 else None
+    test = Examples(None, np.arange(count), truth, np.arange(count), classes)
+    faultless = Answers(truth, np.eye(classes)[truth], truth, positive)
+    majority = Answers(truth, np.full((count, classes), 1 / classes), np.zeros_like(truth), positive)
+    verdict = judge(faultless, {"majority": majority}, test, 0)
+    assert (verdict.skill, verdict.skill_low, verdict.skill_high) == pytest.approx((1, low, 1))
+    tie = judge(faultless, {"majority": majority, "trees": faultless}, test, 0)
+    assert (tie.baseline, tie.skill, tie.beats_baseline) == ("trees", 0, False)
