@@ -14,7 +14,7 @@ from pyspark.sql.types import BooleanType, DateType, DecimalType, IntegralType, 
 
 from seqcast.errors import InputError
 from seqcast.tables import find_column, limits, match_column
-from seqcast.tables.names import clean_names, free_name
+from seqcast.tables.names import clean_names, free_name, list_columns
 
 KEY = "key"
 _PADDING = " \t\r\n\u00a0\u3000"
@@ -57,7 +57,7 @@ class Rows:
 
     @property
     def listed(self) -> str:
-        return f"The columns are: {', '.join(map(repr, self.names[:30]))}."
+        return list_columns(self.names)
 
     @property
     def schema(self) -> pl.Schema:

@@ -2,8 +2,11 @@
 
 import polars as pl
 
-from seqcast.tables.dates import CLOCK
+from seqcast.tables.dates import CLOCK, SPREADSHEET_DAY_ZERO
 from seqcast.tables.durations import DAY, HOUR, MINUTE, SECOND
+
+# A spreadsheet's 24:00 is read as 1 January 1900.
+_SPREADSHEET_MIDNIGHT = SPREADSHEET_DAY_ZERO + 2
 
 
 def parse_clock(text: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -43,7 +46,9 @@ def is_spreadsheet_clock(column: pl.Series) -> bool:
     if column.dtype != pl.Datetime:
         return False
     ticks = column.head(20).drop_nulls().dt.epoch("d")
-    return bool(ticks.is_between(-25_569, -25_567).all() and (ticks < -25_567).any())
+    return bool(
+        ticks.is_between(SPREADSHEET_DAY_ZERO, _SPREADSHEET_MIDNIGHT).all() and (ticks < _SPREADSHEET_MIDNIGHT).any()
+    )
 
 
 def is_spelled_clock(column: pl.Series) -> bool:
@@ -62,7 +67,7 @@ def clock_ticks(column: pl.Series) -> tuple[pl.Series, pl.Series]:
         return column.dt.total_microseconds(), no_offsets
     if column.dtype == pl.Datetime:
         ticks = column.dt.epoch("us")
-        return ticks % DAY + (ticks == -25_567 * DAY).cast(pl.Int64) * DAY, no_offsets
+        return ticks % DAY + (ticks == _SPREADSHEET_MIDNIGHT * DAY).cast(pl.Int64) * DAY, no_offsets
     numbers = (column if column.dtype.is_numeric() else column.cast(pl.String)).cast(pl.Float64, strict=False)
     if numbers.count() < column.count():
         text = column.cast(pl.String).str.strip_chars().str.to_lowercase().str.replace(r"^1899-12-3\d ", "")

@@ -6,6 +6,8 @@ import unicodedata
 from functools import lru_cache
 
 EPOCH = dt.date(1970, 1, 1)
+SPREADSHEET_DAY_ZERO = (dt.date(1899, 12, 30) - EPOCH).days
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 # The clock that may end a stamp. Python and Polars both read this pattern.
 CLOCK = (
@@ -58,7 +60,7 @@ _QUARTER = re.compile(
 )
 _WEEK = re.compile(r"(\d{4})\W*w(\d\d?)(?:-([1-7]))?")
 _SPLIT = re.compile(DATE_THEN_CLOCK)
-_CENTURY_PIVOT = 50
+CENTURY_PIVOT = 50
 
 
 def parse_day(text: str, order: str) -> int | None:
@@ -82,7 +84,7 @@ def looks_like_date(text: str) -> bool:
             text = " ".join(match[group] for group in groups)
     if match := _SPLIT.match(text):
         text = match["date"] or match["whole"] or match["chinese"]
-    return any(parse_day(text, order) is not None for order in ("dmy", "mdy", "ymd"))
+    return any(parse_day(text, order) is not None for order in DATE_ORDERS)
 
 
 def period_months(text: str) -> int:
@@ -108,7 +110,7 @@ def _year(digits: str) -> int:
     if len(digits) not in (2, 4):
         raise ValueError(digits)
     year = int(digits)
-    return year if len(digits) == 4 else year + (2000 if year < _CENTURY_PIVOT else 1900)
+    return year if len(digits) == 4 else year + (2000 if year < CENTURY_PIVOT else 1900)
 
 
 def _period(text: str) -> dt.date | None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 
 from seqcast.errors import unknown_name
 
@@ -55,6 +55,11 @@ def free_name(name: str, taken: set[str], number: int = 2) -> str:
 def id_name(name: str, taken: Container[str]) -> str:
     """An id column's name in a result whose own columns are `taken`."""
     return f"{name}_id" if name in taken else name
+
+
+def list_columns(columns: Sequence[str]) -> str:
+    """The sentence that ends a message about a column that was not found."""
+    return f"The columns are: {', '.join(map(repr, columns[:30]))}."
 
 
 def find_column(name: str, columns: Iterable[str]) -> str | None:

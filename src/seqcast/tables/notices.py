@@ -6,6 +6,7 @@ import polars as pl
 from seqcast.tables.durations import DAY
 from seqcast.tables.names import fold
 from seqcast.tables.pipeline import Table
+from seqcast.tables.rows import count_steps
 from seqcast.tables.spacing import Sessions
 
 _MOST_STUCK = 3
@@ -41,12 +42,11 @@ def _twins(ids: pl.Series) -> str | None:
 
 def _unwritten_zeros(table: Table) -> str | None:
     """A sentence on steps without a row, where they may be those on which nothing was sold or counted."""
-    spacing, starts = table.timeline.calendar.spacing, table.series_starts
+    spacing = table.timeline.calendar.spacing
     is_summed = table.reading.options.aggregate == "sum"
     if not is_summed and spacing.duration.nominal < DAY:
         return None
-    steps = int((table.positions[starts[1:] - 1] - table.positions[starts[:-1]] + 1).sum())
-    share = 1 - len(table.frame) / steps
+    share = 1 - len(table.frame) / count_steps(table.positions, table.series_starts)
     if isinstance(spacing, Sessions):
         # On a week of five days they pass for holidays, but no market has so many.
         closed = len(spacing.closed) / ((spacing.last - spacing.first + 1) * spacing.open_weekdays / 7)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, SupportsInt
 import polars as pl
 
 from seqcast.errors import InputError, unknown_name
+from seqcast.tables.dates import DATE_ORDERS
 
 if TYPE_CHECKING:
     import pandas
 
 type Source = str | os.PathLike[str] | pl.DataFrame | pandas.DataFrame
 
-DATE_ORDERS = ("dmy", "mdy", "ymd")
 AGGREGATES = ("mean", "sum", "last")
 
 

@@ -107,9 +107,14 @@ def place(rows: Rows, positions: Ints, calendar: Calendar, options: ReadOptions)
     return rows, positions, repairs
 
 
+def count_steps(positions: Ints, starts: Ints) -> int:
+    """From each series' first row to its last, gaps included."""
+    return int((positions[starts[1:] - 1] - positions[starts[:-1]] + 1).sum())
+
+
 def count_gaps(rows: Rows, positions: Ints, calendar: Calendar) -> list[Repair]:
     """Count the steps without a row, and refuse a calendar that would be too long to fill."""
-    steps = int((positions[rows.starts[1:] - 1] - positions[rows.starts[:-1]] + 1).sum())
+    steps = count_steps(positions, rows.starts)
     sparse = max(limits.SPARSE_CALENDAR_STEPS, limits.SPARSE_STEPS_PER_ROW * len(positions))
     if steps > (limit := min(limits.CALENDAR_STEPS, sparse)):
         first, last = (str(end) if calendar.counted else spell(end) for end in (rows.stamps.min(), rows.stamps.max()))

@@ -8,12 +8,10 @@ import polars as pl
 
 from seqcast.errors import InputError
 from seqcast.tables.clocks import parse_clock
-from seqcast.tables.dates import DATE_THEN_CLOCK, RESPELLINGS, parse_day
+from seqcast.tables.dates import DATE_ORDERS, DATE_THEN_CLOCK, RESPELLINGS, SPREADSHEET_DAY_ZERO, parse_day
 from seqcast.tables.durations import DAY, HOUR, MINUTE, SECOND, Ints, commonest, month_of, spell
-from seqcast.tables.options import DATE_ORDERS
 from seqcast.tables.unix import FARTHEST_TICK, LEAST_UNIX, ticks_per_unit
 
-_EXCEL_EPOCH_DAYS = 25_569
 _PLAIN_FORMATS = tuple(
     f"%Y{mark}%m{mark}%d{clock}"
     for mark in "-/"
@@ -206,7 +204,7 @@ def _from_numbers(column: pl.Series) -> pl.Series:
             if ((month - month.round()).abs() < slack).all() and month.round().is_between(1, 12).all():
                 return _from_digits(whole * 100 + month.round().cast(pl.Int64), 6)
     if 10_000 <= middle < 1_000_000:
-        ticks = ((column.cast(pl.Float64) - _EXCEL_EPOCH_DAYS) * 86_400).round() * SECOND
+        ticks = ((column.cast(pl.Float64) + SPREADSHEET_DAY_ZERO) * 86_400).round() * SECOND
     elif middle >= LEAST_UNIX:
         unit = pl.select(ticks_per_unit(pl.lit(middle))).item()
         # A float cannot hold all the digits of nanoseconds.

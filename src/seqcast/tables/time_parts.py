@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from seqcast.tables.dates import MONTHS
+from seqcast.tables.dates import CENTURY_PIVOT, MONTHS
 from seqcast.tables.durations import DAY, HOUR, MINUTE, SECOND
 from seqcast.tables.names import words
 from seqcast.tables.stamps import as_datetime, from_parts
@@ -86,7 +86,7 @@ def _part(column: pl.Series, role: str) -> pl.Series:
     if role != "second":
         numbers = numbers.set((numbers % 1 != 0).fill_null(False), None)
     if role == "year":
-        numbers += (numbers < 100).cast(pl.Int64) * 1900 + (numbers < 50).cast(pl.Int64) * 100
+        numbers += (numbers < 100).cast(pl.Int64) * 1900 + (numbers < CENTURY_PIVOT).cast(pl.Int64) * 100
     return numbers
 
 

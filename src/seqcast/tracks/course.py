@@ -6,13 +6,14 @@ import numpy as np
 
 from seqcast.errors import InputError
 from seqcast.tables import Repair
+from seqcast.tables.names import list_columns
 from seqcast.tables.options import repaired
 from seqcast.tracks.examples import Examples, units_of
 from seqcast.tracks.features import features_of
 from seqcast.tracks.labels import UNLABELLED, Classes
 from seqcast.tracks.points import Tracks
 from seqcast.tracks.ragged import Array
-from seqcast.tracks.reading import Understood, require_points
+from seqcast.tracks.reading import Understood
 from seqcast.tracks.roles import Reading
 
 FEWEST_TRACKS = 4
@@ -36,13 +37,11 @@ class Course:
 
 
 def prepare(understood: Understood, classic: bool) -> Course:
-    require_points(understood)
     tracks, reading, name = understood.tracks, understood.reading, understood.opened.name
     if reading.label is None:
         raise InputError(
             f"Cannot find the labels in {name}. Name their column with --label, or give a folder with a "
-            "subfolder "
-            f"for each class. The columns are: {', '.join(map(repr, understood.opened.points.columns[:30]))}."
+            f"subfolder for each class. {list_columns(understood.opened.points.columns)}"
         )
     if len(tracks) == 1:
         raise InputError(f"{name} was read as one track. Name the column that tells tracks apart with --id.")

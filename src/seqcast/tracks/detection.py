@@ -9,7 +9,7 @@ import polars as pl
 from seqcast.errors import InputError
 from seqcast.tables import ReadOptions, is_row_counter, match_column
 from seqcast.tables.dates import looks_like_date
-from seqcast.tables.names import words
+from seqcast.tables.names import list_columns, words
 from seqcast.tracks import lists, names, packed
 from seqcast.tracks.clocks import Clock
 from seqcast.tracks.coordinates import as_number
@@ -129,7 +129,7 @@ def _coordinates(opened: Opened, roles: Roles, named: Callable[[str], str]) -> t
     if lat is None or lng is None or lat == lng:
         raise InputError(
             f"Cannot find the latitude and longitude in {opened.name}. Name them with --lat and --lng. "
-            f"Its columns are: {', '.join(map(repr, columns[:30]))}."
+            f"{list_columns(columns)}"
         )
     if opened.layout == "JSON lists":
         first, second = (as_number(opened.points[name]).abs().quantile(0.5) or 0 for name in (lng, lat))

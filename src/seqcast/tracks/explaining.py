@@ -13,7 +13,7 @@ from seqcast.tracks.motion import EARTH_RADIUS
 from seqcast.tracks.networks import kept_points
 from seqcast.tracks.points import Tracks
 from seqcast.tracks.ragged import Array
-from seqcast.tracks.result import Drawing
+from seqcast.tracks.result import Drawing, thinned
 from seqcast.tracks.scores import Answers
 from seqcast.tracks.summaries import LOCATION
 
@@ -109,7 +109,7 @@ def _draw(fitted: Fitted, tracks: Tracks, test: Examples, answers: Answers, inde
     if network := fitted.networks.get("transformer"):
         weights = network.attention(test.features.take(row))[0]
         columns["attention"][kept_points(track.counts, network.settings.points, len(weights))[0]] = weights
-    shown = np.unique(np.linspace(0, len(x) - 1, MOST_DRAWN_POINTS).round().astype(int))
+    shown = thinned(len(x), MOST_DRAWN_POINTS)
     facts = track.facts.row(0, named=True)
     places = {
         name: tuple(east_and_north(facts[f"lat:{name}"], facts[f"lng:{name}"]).tolist())

@@ -6,7 +6,7 @@ import polars as pl
 
 from seqcast.errors import InputError
 from seqcast.tables import ReadOptions, Repair, Source, like
-from seqcast.tables.names import free_name
+from seqcast.tables.names import free_name, list_columns
 from seqcast.tracks import lists
 from seqcast.tracks.detection import detect, with_features
 from seqcast.tracks.features import motion_of
@@ -79,8 +79,7 @@ def understand(source: Source, roles: Roles, options: ReadOptions, features: boo
     ):
         raise InputError(
             f"{opened.name} seems to hold several tracks, but no column is named like an id. "
-            "Name it with --id. "
-            f"The columns are: {', '.join(map(repr, opened.points.columns[:30]))}."
+            f"Name it with --id. {list_columns(opened.points.columns)}"
         )
     return understood
 

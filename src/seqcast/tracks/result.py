@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
 from seqcast.tables import Repair
+from seqcast.tracks.ragged import Array
 from seqcast.training.history import History
 from seqcast.verdict import Verdict
 
@@ -22,6 +24,11 @@ HEADINGS = {
     "average_precision": "average precision",
     "log_loss": "log loss",
 }
+
+
+def thinned(count: int, most: int) -> Array:
+    """At most so many of a line's points, evenly spread, with both ends."""
+    return np.unique(np.linspace(0, count - 1, most).round().astype(int))
 
 
 @dataclass(frozen=True)

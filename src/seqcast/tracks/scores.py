@@ -10,6 +10,7 @@ from sklearn import metrics
 from seqcast.tracks.blend import LOWEST_LOG
 from seqcast.tracks.examples import FEWEST_UNITS_FOR_INTERVAL, Examples
 from seqcast.tracks.ragged import Array
+from seqcast.tracks.result import thinned
 from seqcast.verdict import Verdict
 
 RESAMPLES = 1000
@@ -163,6 +164,6 @@ def _curves(
     parts = [pl.DataFrame(schema=schema)]
     for number in answers.scored_classes:
         x, y = curve(answers.truth == number, answers.probabilities[:, number])
-        kept = np.unique(np.linspace(0, len(x) - 1, MOST_CURVE_POINTS).round().astype(int))
+        kept = thinned(len(x), MOST_CURVE_POINTS)
         parts.append(pl.DataFrame([[names[number]] * len(kept), x[kept], y[kept]], schema, orient="col"))
     return pl.concat(parts)

@@ -5,6 +5,7 @@ import polars as pl
 from seqcast.errors import InputError
 from seqcast.tables import ReadOptions, Repair, find_column
 from seqcast.tables.marks import Marks, marks_for
+from seqcast.tables.names import list_columns
 from seqcast.tables.options import repaired
 from seqcast.tracks import lists, packed
 from seqcast.tracks.clocks import Clock
@@ -115,8 +116,7 @@ class _Finder:
         if not self.find(name) and not may_lack:
             raise InputError(
                 f"The model was trained with a column {name!r}, which {self.opened.name} lacks. "
-                "Add it, or train again without it. "
-                f"The columns are: {', '.join(map(repr, self.opened.points.columns[:30]))}."
+                f"Add it, or train again without it. {list_columns(self.opened.points.columns)}"
             )
         return self.optional(name)
 
