@@ -97,3 +97,10 @@ def test_an_infinite_horizon_that_fuzzing_found_is_refused(path):
     write_model(saved, path)
     with pytest.raises(seqcast.InputError, match="altered"):
         seqcast.load(path)
+
+
+def test_a_model_too_large_to_load_is_not_written(tmp_path, monkeypatch):
+    monkeypatch.setattr("seqcast.store.model_file.MOST_BYTES", 1000)
+    with pytest.raises(seqcast.InputError, match="over the limit"):
+        write_model(Saved("kind", {}, {"weights": np.zeros(200)}), tmp_path / "model.seqcast")
+    assert not list(tmp_path.iterdir())

@@ -34,6 +34,8 @@ def write_model(saved: Saved, path: PathLike) -> None:
     header["sha256"] = _checksum(saved.kind, state, arrays)
     # One key, because safetensors writes several in no fixed order.
     content = safetensors.numpy.save(arrays, metadata={_HEADER_KEY: json.dumps(header, ensure_ascii=False)})
+    if len(content) > MOST_BYTES:
+        raise InputError(f"This model is over the limit of {MOST_BYTES >> 30} GB for a model file. Make it smaller.")
     with atomic_file(path) as scratch:
         scratch.write_bytes(content)
 
