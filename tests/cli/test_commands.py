@@ -62,17 +62,7 @@ def test_predict_repeats_the_forecast(out, capfdbinary):
     assert run(["predict", str(out / "model.seqcast"), "load.csv"]) == 0
     assert capfdbinary.readouterr().out == (out / "forecast.csv").read_bytes()
     assert (
-        run(
-            [
-                "predict",
-                str(out / "model.seqcast"),
-                "load.csv",
-                "--out",
-                "new/again.csv",
-                "--report",
-                "again.html",
-            ]
-        )
+        run(["predict", str(out / "model.seqcast"), "load.csv", "--out", "new/again.csv", "--report", "again.html"])
         == 0
     )
     assert Path("new/again.csv").read_bytes() == (out / "forecast.csv").read_bytes()
@@ -179,10 +169,7 @@ def test_help_has_an_example(name, capfd):
     [
         (["--help"], {"numpy", "polars", "rich"}),
         (["inspect", "load.csv"], {"torch", "sklearn", "pandas"}),
-        (
-            ["predict", "seqcast-out/model.seqcast", "load.csv"],
-            {"lightgbm", "sklearn", "onnx", "pyspark", "chronos"},
-        ),
+        (["predict", "seqcast-out/model.seqcast", "load.csv"], {"lightgbm", "sklearn", "onnx", "pyspark", "chronos"}),
     ],
 )
 def test_commands_import_only_what_they_need(out, arguments, unwanted):

@@ -28,11 +28,7 @@ Examples:
 @click.option("--group", metavar="COL", help="Tracks of one group, such as a rider, stay on one side of each split.")
 @flags.columns("--feature", "An input that does not vary within a track.", "features")
 @click.option(
-    "--place",
-    "places",
-    multiple=True,
-    metavar="NAME=LAT_COL:LNG_COL",
-    help="A place of each track's own. Repeatable.",
+    "--place", "places", multiple=True, metavar="NAME=LAT_COL:LNG_COL", help="A place of each track's own. Repeatable."
 )
 @flags.columns("--checkpoint", "A time of each track's own, in order.", "checkpoints")
 @click.option("--positive", metavar="LABEL", help="Of two classes, the one to flag. By default, the rarer.")
@@ -45,10 +41,7 @@ Examples:
 @click.option("--test-start", metavar="TIME", help="Test on the tracks from this time on, not on a random fifth.")
 @click.option("--model", default="auto", metavar="NAME", help="auto, trees, transformer, lstm or classic.")
 @click.option(
-    "--interval",
-    type=float,
-    metavar="SECONDS",
-    help="The time between the points of a JSON list. By default, 15.",
+    "--interval", type=float, metavar="SECONDS", help="The time between the points of a JSON list. By default, 15."
 )
 @flags.together(
     flags.out_folder,
@@ -60,14 +53,7 @@ Examples:
 )
 @click.pass_obj
 def classify(
-    command: str | None,
-    /,
-    source: Path,
-    out: Path,
-    test_start: str | None,
-    quiet: bool,
-    as_json: bool,
-    **asked: Any,
+    command: str | None, /, source: Path, out: Path, test_start: str | None, quiet: bool, as_json: bool, **asked: Any
 ) -> None:
     """Learn to label GPS tracks, test the model honestly, and label the tracks that have no label."""
     check_folder(out, source, others=SERIES_TABLES)

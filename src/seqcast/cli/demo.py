@@ -8,8 +8,8 @@ import click
 from seqcast.cli import flags
 from seqcast.cli.classify import classify
 from seqcast.cli.forecast import forecast
+from seqcast.cli.results import write_table
 from seqcast.errors import InputError
-from seqcast.store.atomic import atomic_file
 
 EXAMPLE = """\b
 Example:
@@ -29,17 +29,16 @@ def demo(out: Path) -> None:
     """Generate a wind farm's file and a courier's, and run the real commands on them. Needs no network."""
     from seqcast.generated.couriers import courier_orders
     from seqcast.generated.wind import wind_farm
-    from seqcast.tables import write_csv
 
-    if (out / "model.seqcast").exists() and not (out / "generated_wind.csv").exists():
-        raise InputError(f"{out} holds the results of a real run, which the demo would replace. Choose another --out.")
     jobs = [
         ("a wind farm", wind_farm(), "generated_wind.csv", forecast, WIND, out),
         ("courier orders", courier_orders(), "generated_orders.csv", classify, ORDERS, out / "couriers"),
     ]
+    for _, _, name, _, _, folder in jobs:
+        if (folder / "model.seqcast").exists() and not (out / name).exists():
+            raise InputError(f"The demo would replace the results of a real run in {folder}. Choose another --out.")
     for subject, table, name, command, options, folder in jobs:
-        with atomic_file(out / name) as scratch:
-            write_csv(table, scratch)
+        write_table(table, out / name)
         arguments = [str(out / name), *options.split(), "--out", str(folder)]
         line = shlex.join(["seqcast", str(command.name), *arguments])
         click.echo(f"{out / name} is generated data for {subject}: nothing in it was measured.\n$ {line}\n")

@@ -74,12 +74,7 @@ training_flags = together(
     click.option("--device", default="auto", metavar="NAME", help="auto, cpu, cuda or mps."),
 )
 out_folder = click.option(
-    "--out",
-    type=PATH,
-    default="seqcast-out",
-    show_default=True,
-    metavar="DIR",
-    help="The folder for the results.",
+    "--out", type=PATH, default="seqcast-out", show_default=True, metavar="DIR", help="The folder for the results."
 )
 script_flags = together(
     click.option("--quiet", is_flag=True, help="Print no progress, notices or summary."),

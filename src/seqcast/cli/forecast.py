@@ -29,9 +29,7 @@ Examples:
 @click.option("--past-all", is_flag=True, help="Take all the other numeric columns as --past.")
 @flags.columns("--known", "An input that is known over the horizon too, such as a weather forecast.")
 @click.option(
-    "--lookback",
-    metavar="STEPS",
-    help="The history that a forecast reads. Chosen by validation if not given.",
+    "--lookback", metavar="STEPS", help="The history that a forecast reads. Chosen by validation if not given."
 )
 @click.option("--gap", default="0", metavar="STEPS", help="Steps skipped between the cutoff and step 1.")
 @click.option("--capacity", type=float, help="Cap the forecasts here, and score the error as a share of it.")

@@ -60,18 +60,12 @@ _input_flags = flags.together(
     click.argument("source", metavar="TABLE_OR_PATH"),
     click.option("--orders", metavar="TABLE_OR_PATH", help="One row an order, joined to the points by the id."),
     click.option(
-        "--most-rows",
-        type=int,
-        metavar="N",
-        help="A longer track or series gets no result. By default, 2,000,000.",
+        "--most-rows", type=int, metavar="N", help="A longer track or series gets no result. By default, 2,000,000."
     ),
 )
 _output_flags = flags.together(
     click.option(
-        "--out",
-        required=True,
-        metavar="TABLE_OR_PATH",
-        help="A table, a Parquet folder, or a .csv or .tsv file.",
+        "--out", required=True, metavar="TABLE_OR_PATH", help="A table, a Parquet folder, or a .csv or .tsv file."
     ),
     click.option("--overwrite", is_flag=True, help="Replace it if it exists."),
     flags.script_flags,
@@ -101,10 +95,7 @@ def pack(source: str, orders: str | None, out: str, overwrite: bool, quiet: bool
 
 @spark.command(
     epilog=_examples(FIT_TRACKS, FIT_SERIES),
-    params=[
-        *_flags_of(forecast, *_SERIES_ONLY, "time"),
-        *_flags_of(classify, *_TRACKS_ONLY),
-    ],
+    params=[*_flags_of(forecast, *_SERIES_ONLY, "time"), *_flags_of(classify, *_TRACKS_ONLY)],
 )
 @_input_flags
 @flags.columns("--id", "A column that tells tracks or series apart.")
@@ -132,14 +123,7 @@ def fit(source: str, orders: str | None, out: Path, quiet: bool, as_json: bool, 
 @click.argument("model", type=flags.PATH)
 @flags.together(_input_flags, _output_flags)
 def predict(
-    model: Path,
-    source: str,
-    orders: str | None,
-    out: str,
-    overwrite: bool,
-    quiet: bool,
-    as_json: bool,
-    **asked: Any,
+    model: Path, source: str, orders: str | None, out: str, overwrite: bool, quiet: bool, as_json: bool, **asked: Any
 ) -> None:
     """Label every track, or forecast every series, with a saved model."""
     from seqcast.loading import load

@@ -76,10 +76,7 @@ def grid(header: Sequence[str] | None, rows: Iterable[Sequence[str]], text_colum
 def score_table(scores: Mapping[str, Mapping[str, Any]], columns: Mapping[str, tuple[str, str]]) -> object:
     """`columns` maps a metric's key to its heading and its format."""
     rows = (
-        [
-            name,
-            *("" if one.get(key) is None else format(one[key], form) for key, (_, form) in columns.items()),
-        ]
+        [name, *("" if one.get(key) is None else format(one[key], form) for key, (_, form) in columns.items())]
         for name, one in scores.items()
     )
     return grid(["model", *(heading for heading, _ in columns.values())], rows)

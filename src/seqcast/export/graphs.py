@@ -42,7 +42,7 @@ def graph_of(model: object) -> Graph:
         return _of_forecaster(model)
     if isinstance(model, SequenceRegressor | SequenceClassifier):
         return _of_estimator(model)
-    if getattr(type(model), "__name__", "") == "TrackClassifier":
+    if type(model).__name__ == "TrackClassifier":
         raise InputError(
             "A track classifier cannot be exported: its features are worked out on tables of points, outside "
             "the network. Serve it with `seqcast predict`, seqcast.load or seqcast.spark.predict."
@@ -86,11 +86,7 @@ def _of_forecaster(forecaster: Forecaster) -> Graph:
 
 
 def _forecast(
-    predictor: nn.Module,
-    history: Tensor,
-    times: Tensor,
-    known: Tensor | None = None,
-    series: Tensor | None = None,
+    predictor: nn.Module, history: Tensor, times: Tensor, known: Tensor | None = None, series: Tensor | None = None
 ) -> tuple[Tensor, ...]:
     return predictor(history, times, known, torch.zeros_like(times[:, 0]) if series is None else series)
 
@@ -98,11 +94,7 @@ def _forecast(
 def _of_estimator(estimator: SequenceEstimator) -> Graph:
     model, outline = estimator.fitted, estimator.fitted.outline
     inputs = trials.sequences(model)
-    metadata: dict[str, Any] = {
-        "kind": estimator.kind,
-        "steps": outline.longest,
-        "features": outline.features,
-    }
+    metadata: dict[str, Any] = {"kind": estimator.kind, "steps": outline.longest, "features": outline.features}
     if isinstance(estimator, SequenceClassifier):
         output, metadata["classes"] = "probabilities", estimator.classes_.tolist()
     else:

@@ -93,12 +93,7 @@ class _OnnxForest(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         return torch.onnx.ops.symbolic(
-            f"ai.onnx.ml::{TREES}",
-            [rows],
-            self.attributes,
-            dtype=rows.dtype,
-            shape=[rows.shape[0], 1],
-            version=3,
+            f"ai.onnx.ml::{TREES}", [rows], self.attributes, dtype=rows.dtype, shape=[rows.shape[0], 1], version=3
         )[:, 0]
 
 

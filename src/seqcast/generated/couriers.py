@@ -71,9 +71,7 @@ def _points(
     leg = (reached[order, 1:] <= progress[:, None]).sum(axis=1)
     velocity = (route[order, leg + 1] - route[order, leg]) / np.diff(reached)[order, leg, None]
     provider = np.where(
-        random.random(len(order)) < 0.06 * real,
-        random.choice([2, 2, 2, 3], len(order)),
-        rider[order] % 3 == 0,
+        random.random(len(order)) < 0.06 * real, random.choice([2, 2, 2, 3], len(order)), rider[order] % 3 == 0
     )
     accuracy = np.where(provider >= 2, 60, np.where(real, 8, 5)) * random.lognormal(0, 0.35, len(order))
     position = route[order, leg] + velocity * (progress - reached[order, leg])[:, None]
