@@ -89,3 +89,15 @@ def test_a_new_forecast_is_drawn(shops, sales, opened, tmp_path):
         assert drawn(page) == {"forecast"}
         assert trace(page, "forecast", "Forecast")[1] == pytest.approx(predicted["forecast"].to_list(), rel=1e-6)
         assert "is this the newest file?" in page.inner_text(".note")
+
+
+def test_the_chart_of_a_long_test_fits_what_is_in_view(opened, tmp_path):
+    days = pl.date_range(pl.date(2020, 1, 1), pl.date(2023, 12, 31), eager=True)
+    table = pl.DataFrame({"day": days, "level": np.arange(len(days)) + np.random.default_rng(0).normal(size=len(days))})
+    result = seqcast.backtest(seqcast.Forecaster("level", 1, model="linear"), table, test_start="2022-09-27")
+    seqcast.write_report(result, tmp_path / "report.html")
+    with opened(tmp_path / "report.html") as page:
+        chart = page.locator("#chart-backtest")
+        assert chart.evaluate("(chart) => chart.layout.yaxis.range") == pytest.approx([1340, 1460], abs=20)
+        chart.evaluate("(chart) => Plotly.relayout(chart, {'xaxis.range': ['2022-09-27', '2022-10-27']})")
+        assert chart.evaluate("(chart) => chart.layout.yaxis.range") == pytest.approx([1000, 1030], abs=10)

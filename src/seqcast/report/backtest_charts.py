@@ -13,11 +13,14 @@ if TYPE_CHECKING:
     from seqcast.forecasting.result import Backtest
 
 SKILL_EDGES = np.linspace(-1, 1, 41)
+FAR_WORSE = 5
+"""A baseline with this many times the best one's error would flatten the others in a chart."""
 
 
 def error_by_step(result: Backtest) -> Figure:
     layout, errors = result.tested.fitted.predictor.layout, result.by_step
-    names = errors.columns[1:]
+    most = FAR_WORSE * (result.scores[result.verdict.baseline]["mae"] or np.inf)
+    names = [name for name in errors.columns[1:] if name == result.name or (result.scores[name]["mae"] or 0) <= most]
     title = "Mean error, in spreads" if result.is_pooled else "Mean error"
     if layout.horizon == 1:
         bars = style.ranking({words.spaced(name): errors[name][0] or 0 for name in names}, title, ",.5g")

@@ -44,7 +44,10 @@ def path(drawing: Drawing, by_attention: bool) -> Figure:
     names = [name[:LONGEST_NAME] for name in (*drawing.places, "start", "end")]
     sides = _sides(names, (marks - (low + high) / 2) * DRAWN_PIXELS / extent)
     across, up = (np.array([low - 0.2 * extent, high + 0.2 * extent]).T / scale).tolist()
-    look = {"nticks": 4, "showgrid": True, "showline": False, "ticks": "", "automargin": False}
+    # A round grid with two lines in view at least, or the scale could not be read.
+    half = max(across[1] - across[0], up[1] - up[0]) / 2
+    grid = max(size for size in np.array([1, 2, 5]) * 10 ** np.floor(np.log10(half)) if size <= half * 1.001)
+    look = {"dtick": float(grid), "showgrid": True, "showline": False, "ticks": "", "automargin": False}
     return style.figure(
         [route | _shading(drawing, by_attention), _marks(names, marks / scale, sides)],
         250,

@@ -57,7 +57,7 @@ def whole_test(forecasts: Forecasts, line: int, windows: NDArray[np.int64]) -> F
     measured = lines.readings(line, first - max(FEW_POINTS // 2 - len(times), 0), last)
     axes, in_view = _axes(lines, line), max(FIRST_VIEW if layout.horizon > 1 else 120, 3 * layout.horizon)
     if len(times) > FEW_POINTS:
-        axes["xaxis"]["rangeslider"] = {"visible": True, "thickness": 0.1, "bgcolor": "#eef1f4"}
+        axes["xaxis"]["rangeslider"] = {"thickness": 0.1, "bgcolor": "#eef1f4", "yaxis": {"rangemode": "auto"}}
     if len(times) > 1.5 * in_view:
         axes["xaxis"]["range"] = [_plain(times[-in_view]), _plain(times[-1])]
     return style.figure([*band, _measured(*measured), forecast], 400, **axes)

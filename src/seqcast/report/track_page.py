@@ -85,7 +85,7 @@ def _opening(result: Evaluation) -> Opening:
         headline, tone = "The classifier beat the obvious guess, but not a simpler model.", "plain"
     tiles = [
         Tile(words.formatted(ours["accuracy"], ".1%"), "of test tracks got the right class"),
-        Tile(words.formatted(majority["accuracy"], ".1%"), "would, by always guessing the commonest class"),
+        Tile(words.formatted(majority["accuracy"], ".1%"), "right by always guessing the commonest class"),
     ]
     if result.positive is None:
         tiles.append(Tile(words.formatted(ours["macro_f1"], ".2f"), "macro F1, in which all classes count alike"))

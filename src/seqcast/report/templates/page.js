@@ -28,11 +28,23 @@ function unpack([layout, ...traces]) {
   return { data, layout: { ...structuredClone(parts[layout]), template: theme, dragmode }, config };
 }
 
-function draw(element, packed) {
+// With a slider below it, Plotly scales a chart to all its data, however little of that is in view.
+function fitToView(chart) {
+  const [first, last] = chart.layout.xaxis.range.map((edge) => (edge.replace ? edge.replace(" ", "T") : edge));
+  const shown = chart.data.flatMap(({ x, y }) => [...y.filter((_, place) => x[place] >= first && x[place] <= last)]);
+  const values = shown.filter(Number.isFinite).sort((a, b) => a - b);
+  const margin = (values.at(-1) - values[0]) / 12;
+  if (margin) return Plotly.relayout(chart, { "yaxis.range": [values[0] - margin, values.at(-1) + margin] });
+}
+
+async function draw(element, packed) {
   const figure = unpack(packed);
   element.style.height = `${figure.layout.height}px`;
   delete figure.layout.height;
-  return Plotly.newPlot(element, figure);
+  await Plotly.newPlot(element, figure);
+  if (!figure.layout.xaxis?.rangeslider) return;
+  element.on("plotly_relayout", (change) => "yaxis.range" in change || fitToView(element));
+  await fitToView(element);
 }
 
 let chosen = 0;
