@@ -33,10 +33,27 @@ class ClassicNet(nn.Module):
 
     def forward(self, steps: Tensor) -> Tensor:
         steps = functional.pad(steps, (0, self.spare))
+        steps, bias, places = _without_padding(steps) if self.training else (steps, None, None)
         for block in self.encoder:
-            steps = block(steps)
+            steps = block(steps, bias)
+        if places is not None:
+            steps = steps.take_along_dim(places, dim=1)
         logits = self.output(self.flatten(steps))
         return functional.pad(logits, (1, 0)) if logits.shape[1] == 1 else logits
+
+
+def _without_padding(steps: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Fewer points, the attention bias that makes up for the rest, and each original point's place among them.
+
+    With no positions, all of a track's zero points get the same output. So the last one kept can stand for
+    those after it, and short tracks train many times faster.
+    """
+    points, blank = steps.shape[1], (steps == 0).all(-1, keepdim=True)
+    kept = min(points, points - int(blank.sum(1).min()) + 1)
+    order = blank.byte().argsort(dim=1, stable=True)
+    copies = steps.new_ones(1, kept)
+    copies[:, -1] += points - kept
+    return steps.take_along_dim(order[:, :kept], dim=1), copies.log(), order.argsort(dim=1).clamp(max=kept - 1)
 
 
 class _Block(nn.Module):
@@ -50,14 +67,14 @@ class _Block(nn.Module):
         self.first_norm = nn.LayerNorm(width)
         self.feed_forward = nn.Sequential(
             nn.Linear(width, shape.feed_forward),
-            nn.ReLU(),
+            nn.ReLU(inplace=True),
             nn.Linear(shape.feed_forward, width),
             nn.Dropout(shape.dropout),
         )
         self.second_norm = nn.LayerNorm(width)
 
-    def forward(self, steps: Tensor) -> Tensor:
+    def forward(self, steps: Tensor, bias: Tensor | None) -> Tensor:
         query, key, value = self.project(steps).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        mixed = functional.scaled_dot_product_attention(query, key, value)
+        mixed = functional.scaled_dot_product_attention(query, key, value, bias)
         steps = self.first_norm(steps + self.merge(mixed.transpose(1, 2).flatten(2)))
         return self.second_norm(steps + self.feed_forward(steps))
