@@ -19,4 +19,7 @@ def unknown_name(kind: str, name: str, choices: Iterable[str], most_listed: int 
 
 
 def missing_extra(extra: str, purpose: str) -> InputError:
-    return InputError(f'{purpose} needs the {extra} extra. In the seqcast checkout, run: pip install ".[{extra}]"')
+    return InputError(
+        f'{purpose} needs the {extra} extra. Run pip install ".[{extra}]" in the seqcast checkout, '
+        f'or pip install "seqcast[{extra}] @ git+URL" with its git URL.'
+    )

@@ -41,16 +41,16 @@ def predict(
         raise InputError(f"{model} learnt from arrays, not from a file. Open it in Python with seqcast.load.")
     with terminal.progress():
         table, notices = fitted.predict_with_notices(file, **given)
+    terminal.notices(notices)
+    if out:
+        write_table(table, out)
     if report:
         from seqcast.report.page import write_prediction_report
 
         write_prediction_report(fitted, file, table, report, notices=notices, **given)
-    terminal.notices(notices)
-    if out:
-        write_table(table, out)
     if as_json:
         terminal.finish({"notices": notices, "rows": table.to_dicts()})
     elif out:
-        terminal.finish(None, f"Wrote {len(table):,} rows to {out}")
+        terminal.finish(None, f"Wrote {len(table):,} row{'s' * (len(table) != 1)} to {out}")
     else:
         write_csv(table, sys.stdout.buffer)

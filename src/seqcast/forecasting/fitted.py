@@ -69,11 +69,11 @@ class Fitted:
         series = np.flatnonzero(ready)
         numbers = self.numbers(table)[series]
         counts = {
-            "series have no target reading, and are not forecast": (~read).sum(),
-            "series lack future values of the known columns, and are not forecast": (read & ~ready).sum(),
-            "series were not in training, and are scaled by their own last window": (numbers == UNSEEN).sum(),
+            "with no target reading cannot be forecast": (~read).sum(),
+            "with no future values of the known columns cannot be forecast": (read & ~ready).sum(),
+            "not in training had to be scaled by the last window alone": (numbers == UNSEEN).sum(),
         }
-        notices = [f"{count:,} {what}." for what, count in counts.items() if count]
+        notices = [f"{count:,} series {what}." for what, count in counts.items() if count]
         return panel, series, last[series], notices + self._oddities(table, panel, series, numbers, first, last)
 
     def windows(
@@ -117,8 +117,8 @@ class Fitted:
             )
         if short := int(((last - first + 1)[series] < layout.lookback // 2).sum()):
             notices.append(
-                f"{short:,} series have under half of the {layout.lookback:,} steps that the model reads. "
-                "Their forecasts may be poor: give more history."
+                f"{short:,} series had under half of the {layout.lookback:,} steps that the model reads. "
+                "Such forecasts may be poor: give more history."
             )
         rows = torch.from_numpy(panel.rows_of(series, last[series]))
         recent = around(panel.values[: len(layout.targets)], rows, min(layout.lookback, layout.season + 8), 0).numpy()
