@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from seqcast.errors import InputError
+from seqcast.migrations import migrated
 from seqcast.store.atomic import PathLike
 from seqcast.store.model_file import Saved, damaged, read_model
 
@@ -28,4 +29,4 @@ def load(path: PathLike) -> Any:
 
 def restore(saved: Saved) -> Any:
     """The fitted model whose `to_saved()` gave `saved`."""
-    return getattr(import_module("seqcast"), _CLASS_OF_KIND[saved.kind]).from_saved(saved)
+    return getattr(import_module("seqcast"), _CLASS_OF_KIND[saved.kind]).from_saved(migrated(saved))

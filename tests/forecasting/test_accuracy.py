@@ -137,3 +137,11 @@ def test_a_member_that_diverges_is_left_out_with_a_notice(monkeypatch):
     assert result.model.weights == {"seq2seq": 0, "linear": 1}
     assert any("seq2seq diverged" in notice for notice in result.notices)
     assert result.scores["seq2seq"]["mae"] < 0.4
+
+
+def test_the_first_step_of_a_long_horizon_is_as_good_as_the_last_value():
+    rng, drift = np.random.default_rng(0), np.zeros(4000)
+    for step in range(1, len(drift)):
+        drift[step] = 0.97 * drift[step - 1] + 0.3 * rng.standard_t(2.5)
+    first = backtest(hourly(y=daily_cycle(len(drift), noise=0) / 6 + drift), 48, stride=1).by_step.row(0, named=True)
+    assert first["auto"] < 1.03 * first["last_value"]

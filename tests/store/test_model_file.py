@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -50,10 +51,8 @@ def test_a_file_altered_anywhere_is_refused(path, bit):
             read_model(path)
 
 
-def test_a_newer_format_asks_for_an_upgrade(path, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(model_file, "FORMAT_VERSION", model_file.FORMAT_VERSION + 1)
-        write_model(SAVED, path)
+def test_a_newer_format_asks_for_an_upgrade(path):
+    write_model(replace(SAVED, format=model_file.FORMAT_VERSION + 1), path)
     with pytest.raises(seqcast.InputError, match="Upgrade seqcast"):
         seqcast.load(path)
 

@@ -76,7 +76,7 @@ def backtest(
             coming, coming_notices = predictions.clear(), [f"There is no coming forecast. {error}"]
 
     if untested := len(table.series_starts) - 1 - len(np.unique(period.series)):
-        notices.append(f"{untested:,} series have no forecast in the test period, and are not scored.")
+        notices.append(f"{untested:,} series had no forecast in the test period, and went unscored.")
     strayed, changed = (
         np.nansum(np.abs(one - truth.last) / truth.spread, where=truth.measured) for one in (outputs[0], truth.actual)
     )
@@ -112,7 +112,7 @@ def _forecast_test(fitted: Fitted, table: Table, panel: Panel, period: Period) -
     for place, raw in fitted.windows(table, panel, period.series, period.cutoffs):
         window, units = predictor.open(raw)
         forecasts = predictor.forecasts(window, names)
-        outputs[:, place] = predictor.with_bands(window, units, predictor.blend(forecasts)).numpy()
+        outputs[:, place] = predictor.with_bands(window, units, predictor.blend(window.target, forecasts)).numpy()
         for name, forecast in forecasts.items():
             members[name][place] = units.restore(forecast).numpy()
     return outputs, members

@@ -63,7 +63,7 @@ def _width(conditions: Tensor, forecast: Tensor, powers: Tensor, slope: Tensor) 
 
 
 def _offsets(errors: Tensor, levels: Tensor, independent: float) -> Tensor:
-    sizes = _size_by_step(errors)
+    sizes = size_by_step(errors)
     shapes = (errors / sizes).transpose(0, 1).flatten(1)
     quantiles = shapes.nanquantile(levels, dim=1)
     normal = torch.special.ndtri(levels)[:, None] * (torch.pi / 2) ** 0.5
@@ -75,7 +75,7 @@ def _offsets(errors: Tensor, levels: Tensor, independent: float) -> Tensor:
     return (quantiles[..., None] * sizes)[:, None]
 
 
-def _size_by_step(errors: Tensor) -> Tensor:
+def size_by_step(errors: Tensor) -> Tensor:
     """(target, horizon): the mean absolute error, smoothed, and grown like a random walk's past the last step seen."""
     horizon = errors.shape[2]
     steps = torch.arange(1, horizon + 1).float()

@@ -1,7 +1,7 @@
 """Blend weights that are positive and sum to one, and steady although validation is noisy."""
 
 from collections.abc import Collection
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, product
 
 import torch
 from torch import Tensor
@@ -13,6 +13,10 @@ MOST_POINTS = 48_000
 LEAST_WEIGHT = 0.05
 CAUTION = 1.5
 """The standard errors by which a mix must beat the best simple member to replace it."""
+FIRST_LEANS = (0.3, 0.6, 0.9)
+LEAN_FADES = (0.3, 0.6, 0.85)
+LEAST_GAIN_BY_LEANING = 0.02
+"""In units of one step's error."""
 
 
 def blend_weights(forecasts: dict[str, Tensor], labels: Tensor, simple: Collection[str], seed: int) -> dict[str, float]:
@@ -34,3 +38,13 @@ def blend_weights(forecasts: dict[str, Tensor], labels: Tensor, simple: Collecti
     weights = mixes[(counts @ losses + doubt).argmin(1)].mean(0).double()
     weights[weights < LEAST_WEIGHT] = 0
     return dict(zip(forecasts, (weights / weights.sum()).tolist(), strict=True))
+
+
+def lean_to_last(blended: Tensor, last: Tensor, labels: Tensor) -> Tensor:
+    """(horizon): a fading share for the last value. Weights that suit the whole horizon give it too little at first."""
+    steps = torch.arange(labels.shape[2], device=labels.device)
+    leans = [0.0 * steps, *(first * fade**steps for first, fade in product(FIRST_LEANS, LEAN_FADES))]
+    errors = torch.stack([(torch.lerp(blended, last, lean) - labels).abs().nansum((0, 1)) for lean in leans])
+    losses = (errors / errors[0]).nan_to_num(1.0).sum(1)
+    losses[0] -= LEAST_GAIN_BY_LEANING
+    return leans[losses.argmin()]

@@ -10,7 +10,7 @@ from torch import Tensor
 from seqcast.errors import InputError
 from seqcast.forecasting import lookbacks
 from seqcast.forecasting.bands import conditions_of
-from seqcast.forecasting.blend import blend_weights
+from seqcast.forecasting.blend import blend_weights, lean_to_last
 from seqcast.forecasting.layout import Layout
 from seqcast.forecasting.members.catalog import BLENDS, MEMBERS
 from seqcast.forecasting.members.linear import Linear
@@ -138,10 +138,14 @@ def _blend_and_calibrate(
     predictor.weights |= (
         blend_weights(sound, labels, SIMPLE, study.seed) if blends else {next(iter(sound), "linear"): 1.0}
     )
-    notices = [f"Training {name} diverged, so {' and '.join(predictor.in_use)} stand in for it." for name in unsound]
+    notices = [f"Training {name} diverged, so the forecast is from {', '.join(predictor.in_use)}." for name in unsound]
     errors = {name: study.error(forecast) for name, forecast in forecasts.items() if name not in unsound}
 
-    cutoffs, blended = study.validation, predictor.blend(forecasts)
+    cutoffs, last = study.validation, study.over(study.validation, lambda window: window.target[..., -1:])
+    predictor.lean = predictor.lean.to(study.device)
+    if blends and study.layout.horizon > 1 and len(study.split.train) >= FEWEST_WINDOWS_TO_CORRECT:
+        predictor.lean = lean_to_last(predictor.blend(last, forecasts), last, labels)
+    blended = predictor.blend(last, forecasts)
     if "pretrained" in names:
         cutoffs, labels, blended = _add_pretrained(predictor, study, blended, alone=not blends)
     places = np.unique(cutoffs.cpu().numpy() // study.layout.ahead)

@@ -53,18 +53,24 @@ class Units(NamedTuple):
 
 
 class Predictor(nn.Module):
+    lean: Tensor
+    """(horizon): how far each step moves from the blend toward the last value."""
+
     def __init__(self, layout: Layout, scaling: Scaling, members: dict[str, Member], capacity: float | None) -> None:
         super().__init__()
         self.layout, self.scaling, self.capacity = layout, scaling, capacity
         self.members, self.bands = members, Bands(layout)
         self.parts = nn.ModuleDict(members)
+        self.register_buffer("lean", torch.zeros(layout.horizon))
         self.weights: dict[str, float] = {}
         """Of each member in the blend. Some members are here only to be corrected or compared with."""
 
     def forward(self, history: Tensor, times: Tensor, known: Tensor, series: Tensor) -> tuple[Tensor, ...]:
         """`RawWindows` to the `OUTPUTS`, each (batch, horizon, target)."""
         window, units = self.open(RawWindows(history, times, known, series))
-        return self.with_bands(window, units, self.blend(self.forecasts(window, self.in_use))).mT.unbind(0)
+        return self.with_bands(window, units, self.blend(window.target, self.forecasts(window, self.in_use))).mT.unbind(
+            0
+        )
 
     @property
     def in_use(self) -> list[str]:
@@ -94,8 +100,10 @@ class Predictor(nn.Module):
         base = self.members["linear"](window) if needs_base else window.target
         return {name: base if name == "linear" else member(window, base) for name, member in members.items()}
 
-    def blend(self, forecasts: dict[str, Tensor]) -> Tensor:
-        return torch.stack([self.weights[name] * forecasts[name] for name in self.in_use]).sum(0)
+    def blend(self, target: Tensor, forecasts: dict[str, Tensor]) -> Tensor:
+        """`target` is (batch, target, step), and ends at the cutoff."""
+        mixed = torch.stack([self.weights[name] * forecasts[name] for name in self.in_use]).sum(0)
+        return mixed + self.lean * (target[..., -1:] - mixed)
 
     def with_bands(self, window: Window, units: Units, forecast: Tensor) -> Tensor:
         """(output, batch, target, horizon) in the file's units."""

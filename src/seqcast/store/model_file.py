@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from seqcast.errors import InputError
 from seqcast.store.atomic import PathLike, atomic_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_BYTES = 2 * 1024**3
 _HEADER_KEY = "seqcast"
 
@@ -25,12 +25,13 @@ class Saved:
     kind: str
     state: dict[str, Any]
     arrays: dict[str, NDArray[Any]]
+    format: int = FORMAT_VERSION
 
 
 def write_model(saved: Saved, path: PathLike) -> None:
     arrays = {name: np.asarray(array, order="C") for name, array in saved.arrays.items()}
     state = json.dumps(saved.state, ensure_ascii=False)
-    header = {"format": FORMAT_VERSION, "kind": saved.kind, "state": state}
+    header = {"format": saved.format, "kind": saved.kind, "state": state}
     header["sha256"] = _checksum(saved.kind, state, arrays)
     # One key, because safetensors writes several in no fixed order.
     content = safetensors.numpy.save(arrays, metadata={_HEADER_KEY: json.dumps(header, ensure_ascii=False)})
@@ -57,7 +58,7 @@ def read_model(path: PathLike) -> Saved:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if header["format"] < 1 or header["sha256"] != _checksum(header["kind"], header["state"], arrays):
             raise damaged(path)
-        return Saved(header["kind"], json.loads(header["state"]), arrays)
+        return Saved(header["kind"], json.loads(header["state"]), arrays, header["format"])
     except InputError:
         raise
     except safetensors.SafetensorError, ValueError, KeyError, TypeError, AttributeError, RecursionError:

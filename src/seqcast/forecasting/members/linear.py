@@ -62,7 +62,10 @@ class Linear(Member):
         ridge = self._ridge(study)
         parts = [self._read(study.window(batch)) for batch in study.batches(study.validation)]
         prior, features = (torch.cat(part) for part in zip(*parts, strict=True))
-        penalty = ridge.choose(lookbacks, lambda weights: study.error(prior + _apply(features, weights)))
+        missed, seen = (study.validation_labels - prior).nan_to_num(), ~study.validation_labels.isnan()
+        penalty = ridge.choose(
+            lookbacks, lambda weights: ((missed - _apply(features, weights)) * seen).abs().sum((0, 1))
+        )
         self.choices["penalty"], self.weights = asdict(penalty), ridge.solve(penalty, robust=True)
         return max(penalty.lookback, self.choices["smoothing"]["reach"])
 

@@ -1,13 +1,18 @@
 """Ridge regression to every step at once. One set of moment matrices serves all the penalties tried."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 
 import torch
 from torch import Tensor
 
 STRENGTHS = (1e-4, 1e-3, 1e-2, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0, 1e4)
 LEAST_GAIN = 0.0003
+NEAR_STEPS = (1, 4, 12, 24)
+"""The ends of the horizon's first stretches. These follow the last readings closely, so each has its own easing."""
+EASINGS = (1, 32, 1024, 32768)
+LEAST_GAIN_BY_EASING = 0.005
 ROBUST_ROUNDS = 4
 OVERSHOOT = 1.6
 """Each robust round steps this far, to need fewer of them. Below 2 it cannot diverge."""
@@ -21,6 +26,8 @@ class Penalty:
     """By group of features, relative to the group's mean square."""
     sharing: float = 1.0
     """How much each target learns from the other targets' rows."""
+    easings: Sequence[int] = ()
+    """For each of the first steps: readings younger than this are penalised less, in proportion to their age."""
 
 
 class Ridge:
@@ -31,14 +38,24 @@ class Ridge:
         self.gram = (rows.mT @ rows).cpu().double()
         self.moments = self._moments(labels.nan_to_num())
         squares = self.gram.diagonal(dim1=1, dim2=2).mean(0)
-        self.masks = {name: torch.tensor([group == name for group in groups]) for name in dict.fromkeys(groups)}
-        self.sizes = {name: squares[mask].mean() + 1e-9 for name, mask in self.masks.items()}
+        masks = {name: torch.tensor([group == name for group in groups]) for name in dict.fromkeys(groups)}
+        self.sizes = {name: squares[mask].mean().item() + 1e-9 for name, mask in masks.items()}
 
     def solve(self, penalty: Penalty, robust: bool = False) -> Tensor:
         """Weights (group, feature, step). Robust ones come near the least absolute error."""
+        parts, start = [], 0
+        for easing, run in groupby([*penalty.easings, *[1] * (self.labels.shape[2] - len(penalty.easings))]):
+            end = start + len([*run])
+            parts.append(self._solve(penalty, easing, slice(start, end), robust))
+            start = end
+        return torch.cat(parts, dim=2)
+
+    def _solve(self, penalty: Penalty, easing: int, steps: slice, robust: bool) -> Tensor:
         used = (self.ages <= penalty.lookback).nonzero()[:, 0]
-        diagonal = sum(self.masks[name] * size * penalty.strengths[name] for name, size in self.sizes.items())
-        diagonal = diagonal * (1 + self.ages / 200)
+        by_age = (1 + self.ages / 200) * torch.where(self.ages > 0, self.ages / easing, 1).clamp(max=1)
+        # Below the least strength, the rounding in the moments can outweigh the penalty and wreck the solution.
+        strengths = (by_age * torch.tensor([penalty.strengths[name] for name in self.groups])).clamp(min=STRENGTHS[0])
+        diagonal = strengths.double() * torch.tensor([self.sizes[name] for name in self.groups], dtype=torch.float64)
         gram = _share(self.gram[:, used[:, None], used], penalty.sharing) + diagonal[used].diag()
         factor = torch.linalg.cholesky_ex(gram).L
 
@@ -47,24 +64,24 @@ class Ridge:
             weights = torch.zeros(len(solved), *moments.shape[1:]).index_copy(1, used, solved.float())
             return weights.to(self.rows.device)
 
-        weights = weights_for(self.moments)
+        weights = weights_for(self.moments[..., steps])
         for _ in range(ROBUST_ROUNDS if robust else 0):
             # Wild labels move toward the fit, and missing ones onto it, where they pull no way at all.
             fitted = self.rows @ weights
-            errors = self.labels - fitted
+            errors = self.labels[..., steps] - fitted
             limit = errors.abs().nanmean(dim=1, keepdim=True).nan_to_num()
             calmer = fitted + errors.nan_to_num().clamp(-limit, limit)
             weights = weights + OVERSHOOT * (weights_for(self._moments(calmer)) - weights)
         return weights
 
-    def choose(self, lookbacks: list[int], error_of: Callable[[Tensor], float]) -> Penalty:
-        """Search one setting at a time, and move only for a clear gain."""
+    def choose(self, lookbacks: list[int], errors_of: Callable[[Tensor], Tensor]) -> Penalty:
+        """Search one setting at a time, and move only for a clear gain. `errors_of` gives each step's total."""
         best = Penalty(lookbacks[len(lookbacks) // 2], dict.fromkeys(self.sizes, 0.1))
-        least = error_of(self.solve(best))
+        least = errors_of(self.solve(best)).sum().item()
 
         def improves(option: Penalty) -> bool:
             nonlocal best, least
-            error = error_of(self.solve(option))
+            error = errors_of(self.solve(option)).sum().item()
             if gains := error < least * (1 - LEAST_GAIN) or (least != least and error == error):
                 best, least = option, error
             return gains
@@ -86,7 +103,14 @@ class Ridge:
             if lookback != best.lookback:
                 improves(replace(best, lookback=lookback))
         walk(list(self.sizes), 1)
-        return best
+        return replace(best, easings=self._choose_easings(best, errors_of))
+
+    def _choose_easings(self, penalty: Penalty, errors_of: Callable[[Tensor], Tensor]) -> list[int]:
+        errors = torch.stack([errors_of(self._solve(penalty, easing, slice(None), False)) for easing in EASINGS])
+        errors = errors.nan_to_num(torch.inf)
+        errors[0] *= 1 - LEAST_GAIN_BY_EASING
+        stretches = (errors[:, start:end] for start, end in pairwise((0, *NEAR_STEPS)))
+        return [EASINGS[stretch.sum(1).argmin()] for stretch in stretches for _ in range(stretch.shape[1])]
 
     def _moments(self, labels: Tensor) -> Tensor:
         return (self.rows.mT @ labels).cpu().double()

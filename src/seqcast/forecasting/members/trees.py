@@ -6,6 +6,7 @@ from typing import Annotated
 import torch
 from torch import Tensor
 
+from seqcast.forecasting.bands import size_by_step
 from seqcast.forecasting.layout import Layout
 from seqcast.forecasting.members.forest import Forest
 from seqcast.forecasting.members.member import Base, Member
@@ -16,6 +17,7 @@ from seqcast.settings import Between, Count
 STEPS_PER_WINDOW = 8
 VALIDATION_ROWS = 24_000
 MOST_SEASONS_BACK = 7
+SIZING_WINDOWS = 500
 
 
 @dataclass(frozen=True)
@@ -29,18 +31,24 @@ class TreeSettings:
 class Trees(Member):
     corrects_linear = True
     settings: TreeSettings
+    step_sizes: Tensor
+    """(target, horizon): the linear error at each step over its mean, since near steps need smaller corrections."""
 
     def __init__(self, layout: Layout, settings: TreeSettings) -> None:
         super().__init__(layout, settings)
         self.forest = Forest()
+        self.register_buffer("step_sizes", torch.ones(len(layout.targets), layout.horizon))
 
     def forward(self, window: Window, base: Tensor) -> Tensor:
         features, unit = self._features(window, base)
-        return base + unit * self.forest(features.flatten(0, 2)).view(-1, *base.shape[1:])
+        return base + unit * self.step_sizes * self.forest(features.flatten(0, 2)).view(-1, *base.shape[1:])
 
     def fit(self, study: Study, base: Base) -> None:
         import lightgbm
 
+        some = study.sample(max(16, SIZING_WINDOWS // len(self.layout.targets)))
+        sizes = size_by_step((study.labels(some) - study.over(some, base)).cpu())
+        self.step_sizes = (sizes / sizes.mean(-1, keepdim=True)).clamp(min=0.05).to(study.device)
         rows_per_window = min(STEPS_PER_WINDOW, self.layout.horizon) * len(self.layout.targets)
         rows, errors, units = self._rows(study, base, study.sample(self.settings.rows // rows_per_window), False)
         parameters = {
@@ -92,9 +100,10 @@ class Trees(Member):
             lots = torch.rand(labels.shape, generator=generator).to(study.device) + labels.isnan()
             steps = lots.topk(min(STEPS_PER_WINDOW, self.layout.horizon), largest=False).indices
             features, unit = self._features(window, forecast, steps)
-            errors = ((labels - forecast) / unit).gather(2, steps)
+            units = (unit * self.step_sizes).gather(2, steps)
+            errors = (labels - forecast).gather(2, steps) / units
             seen = ~errors.isnan()
-            parts.append((features[seen], errors[seen], unit.expand_as(errors)[seen]))
+            parts.append((features[seen], errors[seen], units[seen]))
         rows, errors, units = (torch.cat(part).cpu() for part in zip(*parts, strict=True))
         return rows, errors, units / units.mean()
 
@@ -150,6 +159,9 @@ class Trees(Member):
         for index in range(window.past.shape[1]):
             past = window.past[:, index, None]
             features += [past[..., -1:], past[..., -1:] - past[..., -recent:].mean(-1, keepdim=True)]
+        # Saved trees know features by number, so a new one goes last.
+        padded = torch.cat([base[..., :1], base, base[..., -1:]], dim=-1)
+        features += [beside(at_steps(padded[..., :-2])), beside(at_steps(padded[..., 2:])), beside(base[..., :1])]
         # Rounded, so that no tree splits on the float noise around a value that should be zero.
         return (torch.stack([feature.expand_as(forecast) for feature in features], dim=-1) * 1000).round(), unit
 
