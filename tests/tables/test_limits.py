@@ -22,6 +22,13 @@ def test_too_many_columns_are_refused(saved):
         read_table(saved([",".join(names), *[",".join("1" * len(names))] * 3]))
 
 
+def test_a_table_below_too_many_title_lines_is_refused(saved):
+    rows = ["day,level", *(f"2024-01-{day:02},{day}.5" for day in range(1, 29))]
+    assert len(read_table(saved(["note"] * 250 + rows)).frame) == 28
+    with pytest.raises(InputError, match="Delete the lines above its header"):
+        read_table(saved(["note"] * 400 + rows))
+
+
 def test_a_workbook_that_unpacks_too_large_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "UNPACKED_WORKBOOK_BYTES", 1000)
     with zipfile.ZipFile(tmp_path / "book.xlsx", "w", zipfile.ZIP_DEFLATED) as book:

@@ -53,6 +53,11 @@ def read_delimited(data: bytes, origin: Origin, keep_text: frozenset[str]) -> Gr
     if head.lstrip()[:2] in ('{"', "{\n", "[{", "[\n", "<?", "<!", "<h", "<t"):
         raise InputError(f"{origin.name} is not a table of rows and columns. Save it as CSV, xlsx or Parquet.")
     sample, gap = _choose_separator(head)
+    if not sample.layout.data_rows and _ends_in_a_wider_table(data, sample):
+        raise InputError(
+            f"The table in {origin.name} does not start within the limit of {SAMPLE_ROWS} lines or "
+            f"{_SAMPLE_BYTES >> 10} KiB. Delete the lines above its header."
+        )
     if gap is not None:
         data = _without_alignment(data.decode(errors="replace"), gap).encode()
     header = None if sample.layout.header is None else sample.lines[sample.layout.header] + 1
@@ -97,6 +102,12 @@ def _head(data: bytes) -> str:
             break
         end = data.find(b"\n", end) + 1 or len(data)
     return data[: min(end, _LONGEST_SAMPLE)].decode(errors="replace")
+
+
+def _ends_in_a_wider_table(data: bytes, start: _Sample) -> bool:
+    last_lines = b"\n".join(data[-_SAMPLE_BYTES:].splitlines()[1:][-20:])
+    end = _choose_separator(last_lines.decode(errors="replace"))[0]
+    return end.layout.data_rows > 1 and end.data_width > start.data_width
 
 
 def _without_alignment(text: str, gap: str) -> str:
