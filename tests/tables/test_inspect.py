@@ -1,23 +1,21 @@
-import io
 import json
 import shlex
 
-from rich.console import Console
-
 from seqcast.cli.inspect_table import describe_table, show_table
+from seqcast.cli.terminal import console
 from seqcast.tables import ReadOptions, read_table
 
 
-def test_inspect_shows_what_was_understood_and_a_command(saved):
+def test_inspect_shows_what_was_understood_and_a_command(saved, capsys):
     rows = [
         f"{day}.01.2024;it's;{day};{'NA' if day == 20 else day % 7},5".replace("NA,5", "NA")
         for day in range(30, 10, -1)
     ]
     path = saved(["A title", "Datum;[/bold] site;row;[red]风速\x1b[2J", *rows], name="my farm.csv")
     table = read_table(path, ReadOptions(id=("[/bold] site",), missing=("-1",)))
-    show_table(table, Console(file=(screen := io.StringIO()), width=80))
+    show_table(table, console())
 
-    shown = screen.getvalue()
+    shown = capsys.readouterr().out
     for fact in (
         "utf-8",
         "semicolon",

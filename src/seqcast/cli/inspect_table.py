@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 from rich.console import Console
-from rich.table import Table as Grid
-from rich.text import Text
 
+from seqcast.cli.terminal import grid, show_findings
 from seqcast.tables import ReadOptions, Table
 
 _MOST_COLUMNS = 60
@@ -45,22 +44,10 @@ def show_table(table: Table, console: Console) -> None:
     console.print(_overview(facts))
     console.print()
     console.print(_columns(facts["columns"]))
-    for title, lines in (("Repairs", facts["repairs"] or ["None."]), ("Notices", facts["notices"])):
-        if lines:
-            console.print(f"\n{title}", style="bold")
-        for line in lines:
-            console.print(_plain(f"  {line}"), soft_wrap=True)
-    if facts["command"]:
-        console.print("\nTo forecast, start from", style="bold")
-        console.print(_plain(f"  {facts['command']}"), soft_wrap=True)
+    show_findings(console, facts, "forecast")
 
 
-def _plain(text: object) -> Text:
-    """Text from a file is neither markup nor a terminal's escape code."""
-    return Text("".join(letter if letter.isprintable() or letter.isspace() else "?" for letter in str(text)))
-
-
-def _overview(facts: dict[str, Any]) -> Grid:
+def _overview(facts: dict[str, Any]) -> object:
     order = {"dmy": " (day first)", "mdy": " (month first)"}.get(facts["date_order"], "")
     series = f" in {facts['series']:,} series, by {', '.join(facts['id'])}" if facts["id"] else ""
     lines = {
@@ -74,20 +61,11 @@ def _overview(facts: dict[str, Any]) -> Grid:
         "Span": f"{facts['first']} to {facts['last']}",
         "Rows": f"{facts['rows']:,}{series}",
     }
-    grid = Grid.grid(padding=(0, 2))
-    grid.add_column(style="bold")
-    grid.add_column(overflow="fold")
-    for label, value in lines.items():
-        if value is not None:
-            grid.add_row(label, _plain(value))
-    return grid
+    return grid(None, ([label, value] for label, value in lines.items() if value is not None), text_columns=2)
 
 
-def _columns(columns: list[dict[str, Any]]) -> Grid:
-    grid = Grid(box=None, pad_edge=False)
-    for title in ("Column", "Type", "Range"):
-        grid.add_column(title, overflow="fold")
-    grid.add_column("Missing", justify="right")
+def _columns(columns: list[dict[str, Any]]) -> object:
+    rows = []
     for column in columns[:_MOST_COLUMNS]:
         if "distinct" in column:
             span = f"{column['distinct']:,} different: {', '.join(column['examples'])}"
@@ -95,10 +73,10 @@ def _columns(columns: list[dict[str, Any]]) -> Grid:
             span = "empty" if column["min"] is None else f"{column['min']:.6g} to {column['max']:.6g}"
         share = column["missing_share"]
         missing = "0" if share == 0 else "<0.1%" if share < 0.001 else f"{share:.1%}"
-        grid.add_row(_plain(column["name"]), column["type"], _plain(span), missing)
+        rows.append([column["name"], column["type"], span, missing])
     if len(columns) > _MOST_COLUMNS:
-        grid.add_row(f"and {len(columns) - _MOST_COLUMNS:,} more", "", "--json lists them all")
-    return grid
+        rows.append([f"and {len(columns) - _MOST_COLUMNS:,} more", "", "--json lists them all"])
+    return grid(["Column", "Type", "Range", "Missing"], rows, text_columns=3)
 
 
 def _describe_column(column: pl.Series, table: Table) -> dict[str, Any]:

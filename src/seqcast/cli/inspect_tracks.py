@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from rich.console import Console
 
-from seqcast.cli.terminal import grid
+from seqcast.cli.terminal import grid, show_findings
 from seqcast.tables import ReadOptions
 from seqcast.tracks.labels import as_text
 from seqcast.tracks.reading import Understood, require_points, understand
@@ -76,18 +76,5 @@ def show_tracks(understood: Understood, path: Path, console: Console) -> None:
         "Labels": labels and f"{facts['label']}: {labels}; {facts['unlabelled']:,} unlabelled",
         **{name.title(): ", ".join(facts[name]) for name in ("features", "places", "checkpoints")},
     }
-    console.print(grid(None, ([name, _printable(text)] for name, text in lines.items() if text), text_columns=2))
-    sections = {
-        "Repairs": facts["repairs"] or ["None."],
-        "Notices": facts["notices"],
-        "To classify, start from": [*filter(None, [facts["command"]])],
-    }
-    for title, texts in sections.items():
-        if texts:
-            console.print(f"\n{title}", style="bold")
-        for text in texts:
-            console.print(f"  {_printable(text)}", soft_wrap=True)
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
+    console.print(grid(None, ([name, text] for name, text in lines.items() if text), text_columns=2))
+    show_findings(console, facts, "classify")

@@ -69,8 +69,27 @@ def grid(header: Sequence[str] | None, rows: Iterable[Sequence[str]], text_colum
     for index, name in enumerate(header or [""] * len(rows[0])):
         table.add_column(name, justify="left" if index < text_columns else "right", overflow="fold")
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*map(printable, row))
     return table
+
+
+def printable(text: object) -> str:
+    """Text from a file, without a terminal's escape codes."""
+    return "".join(letter if letter.isprintable() or letter.isspace() else "?" for letter in str(text))
+
+
+def show_findings(screen: Console, facts: Mapping[str, Any], verb: str) -> None:
+    """The `repairs`, `notices` and suggested `command` that end an inspection."""
+    sections = {
+        "Repairs": facts["repairs"] or ["None."],
+        "Notices": facts["notices"],
+        f"To {verb}, start from": [*filter(None, [facts["command"]])],
+    }
+    for title, lines in sections.items():
+        if lines:
+            screen.print(f"\n{title}", style="bold")
+        for line in lines:
+            screen.print(f"  {printable(line)}", soft_wrap=True)
 
 
 def score_table(scores: Mapping[str, Mapping[str, Any]], columns: Mapping[str, tuple[str, str]]) -> object:

@@ -11,11 +11,12 @@ import torch
 
 from seqcast.errors import InputError
 from seqcast.forecasting.outputs import long_table
-from seqcast.forecasting.panel import Integers, Panel, around, reading_span
+from seqcast.forecasting.panel import Panel, around, reading_span
 from seqcast.forecasting.predictor import OUTPUTS, Predictor, RawWindows
 from seqcast.forecasting.scaling import UNSEEN
 from seqcast.forecasting.study import batch_size
 from seqcast.tables import Reading, Table
+from seqcast.tables.durations import Ints
 
 FAR_OUTSIDE = 0.5
 """A reading this share of the training range beyond it is pointed out."""
@@ -50,7 +51,7 @@ class Fitted:
             forecast = forecast.filter(~unknown.repeat(layout.horizon))
         return forecast, notices
 
-    def latest(self, table: Table) -> tuple[Panel, Integers, Integers, list[str]]:
+    def latest(self, table: Table) -> tuple[Panel, Ints, Ints, list[str]]:
         """The series that can be forecast, their cutoffs, a panel of their last windows, and notices."""
         layout = self.predictor.layout
         first, last = reading_span(table, layout.targets)
@@ -76,9 +77,7 @@ class Fitted:
         notices = [f"{count:,} series {what}." for what, count in counts.items() if count]
         return panel, series, last[series], notices + self._oddities(table, panel, series, numbers, first, last)
 
-    def windows(
-        self, table: Table, panel: Panel, series: Integers, cutoffs: Integers
-    ) -> Iterator[tuple[slice, RawWindows]]:
+    def windows(self, table: Table, panel: Panel, series: Ints, cutoffs: Ints) -> Iterator[tuple[slice, RawWindows]]:
         layout = self.predictor.layout
         rows, numbers = (
             torch.from_numpy(panel.rows_of(series, cutoffs)),
@@ -88,7 +87,7 @@ class Fitted:
             place = slice(start, start + size)
             yield place, RawWindows.at(panel, layout, rows[place], numbers[place])
 
-    def numbers(self, table: Table) -> Integers:
+    def numbers(self, table: Table) -> Ints:
         """Each of the table's series' number in training."""
         return np.array([self._number_of.get(tuple(ids), UNSEEN) for ids in series_ids(table)], dtype=np.int64)
 
@@ -96,7 +95,7 @@ class Fitted:
     def _number_of(self) -> dict[tuple[str | None, ...], int]:
         return {tuple(ids): number for number, ids in enumerate(self.series)}
 
-    def _has_future(self, table: Table, panel: Panel, cutoffs: Integers) -> np.ndarray:
+    def _has_future(self, table: Table, panel: Panel, cutoffs: Ints) -> np.ndarray:
         layout = self.predictor.layout
         if all(name == layout.holiday for name in layout.known):
             return np.ones(len(cutoffs), dtype=bool)
@@ -105,9 +104,7 @@ class Fitted:
         mostly_there = (known.isnan().double().mean(-1) <= 0.5).all(-1).numpy()
         return mostly_there & (table.positions[table.series_starts[1:] - 1] >= cutoffs + layout.ahead)
 
-    def _oddities(
-        self, table: Table, panel: Panel, series: Integers, numbers: Integers, first: Integers, last: Integers
-    ) -> list[str]:
+    def _oddities(self, table: Table, panel: Panel, series: Ints, numbers: Ints, first: Ints, last: Ints) -> list[str]:
         layout, scaling, notices = self.predictor.layout, self.predictor.scaling, []
         newest = last[series].max(keepdims=True)
         if table.timeline.clock(newest + layout.ahead)[0] < self.trained_on["last_clock"] and layout.step_seconds:

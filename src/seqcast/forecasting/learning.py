@@ -16,13 +16,14 @@ from seqcast.forecasting.members.catalog import BLENDS, MEMBERS
 from seqcast.forecasting.members.linear import Linear
 from seqcast.forecasting.members.member import Member, NoSettings
 from seqcast.forecasting.members.networks import Network
-from seqcast.forecasting.panel import Integers, Panel, reading_span
+from seqcast.forecasting.panel import Panel, reading_span
 from seqcast.forecasting.predictor import Predictor
 from seqcast.forecasting.scaling import Scaling
 from seqcast.forecasting.spec import Spec
 from seqcast.forecasting.splits import split, spread_evenly
 from seqcast.forecasting.study import Study
 from seqcast.tables import Table
+from seqcast.tables.durations import Ints
 from seqcast.training import progress
 from seqcast.training.device import choose_device, seeded
 
@@ -72,7 +73,7 @@ def learn_from_all(predictor: Predictor, spec: Spec, table: Table, end: int) -> 
     predictor.cpu().eval()
 
 
-def _lookback_options(spec: Spec, layout: Layout, table: Table, lengths: Integers) -> list[int]:
+def _lookback_options(spec: Spec, layout: Layout, table: Table, lengths: Ints) -> list[int]:
     """`lengths` are the series' steps to learn from, shortest first."""
     if (fixed := spec.fixed_lookback(table)) is None:
         # The length of the series that the middle row belongs to.

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from seqcast.forecasting.panel import Integers
+from seqcast.tables.durations import Ints
 from seqcast.verdict import Verdict
 
 type Floats = NDArray[np.float64]
@@ -73,8 +73,8 @@ def judge(
     ours: Floats,
     theirs: Floats,
     baseline: str,
-    series: Integers,
-    positions: Integers,
+    series: Ints,
+    positions: Ints,
     apart: int,
 ) -> Verdict:
     """Compare two forecasts. Errors less than `apart` positions (window, step) from each other move together."""
@@ -99,7 +99,7 @@ def judge(
     return Verdict(baseline, 1 - ratio, 1 - ratio * margin, 1 - ratio / margin)
 
 
-def _variance_of_sum(values: Floats, groups: Integers) -> tuple[float, int]:
+def _variance_of_sum(values: Floats, groups: Ints) -> tuple[float, int]:
     sums = np.bincount(groups, values)[np.bincount(groups) > 0]
     return (float(sums.var(ddof=1) * len(sums)) if len(sums) > 1 else 0.0), len(sums)
 

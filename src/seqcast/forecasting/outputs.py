@@ -6,23 +6,21 @@ from numpy.typing import NDArray
 
 from seqcast.errors import InputError
 from seqcast.forecasting.layout import Layout
-from seqcast.forecasting.panel import Integers
 from seqcast.forecasting.predictor import OUTPUTS
 from seqcast.tables import Table
+from seqcast.tables.durations import Ints
 from seqcast.tables.names import id_name
 
 OWN_COLUMNS = ("target", "cutoff", "time", "step", *OUTPUTS, "actual")
 
 
-def id_columns(table: Table, series: Integers) -> list[pl.Series]:
+def id_columns(table: Table, series: Ints) -> list[pl.Series]:
     """The ids of these series. A name that a result column has too gets `_id` after it."""
     rows = table.series_starts[series]
     return [table.frame[name].gather(rows).alias(id_name(name, OWN_COLUMNS)) for name in table.reading.id]
 
 
-def long_table(
-    table: Table, layout: Layout, series: Integers, cutoffs: Integers, outputs: NDArray[np.float64]
-) -> pl.DataFrame:
+def long_table(table: Table, layout: Layout, series: Ints, cutoffs: Ints, outputs: NDArray[np.float64]) -> pl.DataFrame:
     """`outputs` (output, window, target, step) to a row for each window, target and step."""
     if not np.isfinite(outputs).all():
         raise InputError(

@@ -12,10 +12,9 @@ from torch import Tensor
 from seqcast.errors import InputError
 from seqcast.forecasting.layout import Layout
 from seqcast.tables import Table, Timeline
+from seqcast.tables.durations import Ints
 
 MOST_CELLS = 500_000_000
-
-type Integers = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -26,16 +25,16 @@ class Panel:
     """(column, row), NaN where nothing was measured."""
     clock: Tensor
     """(row): the local clock in seconds."""
-    starts: Integers
+    starts: Ints
     """The row of each series' first step."""
-    first: Integers
+    first: Ints
     """The position on the timeline of each series' first step."""
-    lengths: Integers
+    lengths: Ints
     reach: int
     """The empty rows before each series."""
 
     @classmethod
-    def of(cls, table: Table, layout: Layout, first: Integers, last: Integers) -> Self:
+    def of(cls, table: Table, layout: Layout, first: Ints, last: Ints) -> Self:
         """The steps of each series from `first` to `last`. Nothing outside them is in the panel."""
         cls.check_size(layout, first, last)
         lengths = (last - first + 1).clip(min=0)
@@ -54,7 +53,7 @@ class Panel:
         return cls(torch.from_numpy(values), torch.from_numpy(clock), starts, first, lengths, layout.reach)
 
     @staticmethod
-    def check_size(layout: Layout, first: Integers, last: Integers) -> None:
+    def check_size(layout: Layout, first: Ints, last: Ints) -> None:
         steps = int(((last - first + 1).clip(min=0) + layout.reach + layout.ahead).sum())
         if (cells := steps * (len(layout.channels(layout.columns)) + 2)) > MOST_CELLS:
             raise InputError(
@@ -65,13 +64,13 @@ class Panel:
     def to(self, device: torch.device) -> Self:
         return replace(self, values=self.values.to(device), clock=self.clock.to(device))
 
-    def series_of(self, rows: Integers) -> Integers:
+    def series_of(self, rows: Ints) -> Ints:
         return np.searchsorted(self.starts - self.reach, rows, side="right") - 1
 
-    def positions_of(self, rows: Integers) -> Integers:
+    def positions_of(self, rows: Ints) -> Ints:
         return rows + (self.first - self.starts)[self.series_of(rows)]
 
-    def rows_of(self, series: Integers, positions: Integers) -> Integers:
+    def rows_of(self, series: Ints, positions: Ints) -> Ints:
         return positions + (self.starts - self.first)[series]
 
     def mean_by_series(self, values: Tensor) -> Tensor:
@@ -104,7 +103,7 @@ def around(values: Tensor, cutoffs: Tensor, back: int, ahead: int) -> Tensor:
     return values.unfold(-1, back + ahead, 1).movedim(-2, 0).index_select(0, cutoffs - (back - 1))
 
 
-def reading_span(table: Table, targets: tuple[str, ...]) -> tuple[Integers, Integers]:
+def reading_span(table: Table, targets: tuple[str, ...]) -> tuple[Ints, Ints]:
     """Each series' first and last position with a target reading. Without any, last is before first."""
     if any(table.frame[name].has_nulls() for name in targets):
         read = table.frame.select(pl.any_horizontal(table.frame[name].is_not_null() for name in targets))
@@ -119,7 +118,7 @@ def reading_span(table: Table, targets: tuple[str, ...]) -> tuple[Integers, Inte
     return np.where(some, first, start), np.where(some, last, start - 1)
 
 
-def _rows_between(table: Table, first: Integers, last: Integers) -> tuple[Integers, Integers]:
+def _rows_between(table: Table, first: Ints, last: Ints) -> tuple[Ints, Ints]:
     sizes = np.diff(table.series_starts)
     inside = (table.positions >= np.repeat(first, sizes)) & (table.positions <= np.repeat(last, sizes))
     kept = np.flatnonzero(inside)
@@ -133,7 +132,7 @@ def _numbers(column: pl.Series, categories: list[str] | None) -> NDArray[np.floa
     return column.to_numpy()
 
 
-def _clock(timeline: Timeline, positions: Integers) -> Integers:
+def _clock(timeline: Timeline, positions: Ints) -> Ints:
     low, high = positions.min(), positions.max()
     if high - low >= len(positions) // 2:
         return timeline.clock(positions)

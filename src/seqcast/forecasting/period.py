@@ -9,9 +9,11 @@ import torch
 from seqcast.errors import InputError
 from seqcast.forecasting.layout import Layout
 from seqcast.forecasting.metrics import Floats, Truth
-from seqcast.forecasting.panel import Integers, Panel, around, reading_span
+from seqcast.forecasting.panel import Panel, around, reading_span
+from seqcast.forecasting.scaling import varies
 from seqcast.settings import Between, checked
 from seqcast.tables import Table
+from seqcast.tables.durations import Ints
 from seqcast.tables.timeline import When
 
 MOST_FORECAST_VALUES = 30_000_000
@@ -23,8 +25,8 @@ class Period:
     """The position of step 1 of the first forecast."""
     end: int
     stride: int
-    series: Integers
-    cutoffs: Integers
+    series: Ints
+    cutoffs: Ints
     """With `series`, one entry for each test forecast, by series and then time."""
 
     @classmethod
@@ -101,4 +103,4 @@ def _name_of_long_season(layout: Layout) -> str:
 
 def _spread(panel: Panel, values: torch.Tensor) -> torch.Tensor:
     center, spread = panel.center_and_spread(values)
-    return torch.where(spread > center.abs() * 1e-12, spread, 0.0)
+    return torch.where(varies(center, spread), spread, 0.0)

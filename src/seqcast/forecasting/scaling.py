@@ -40,7 +40,7 @@ class Scaling(nn.Module):
         spread[:, targets:] = torch.maximum(spread[:, targets:], _least_spread(center, spread)[:, targets:])
         fresh = self.spread[:-1].isnan() | (spread > OUTGROWN * self.spread[:-1])
         self.center[:-1] = torch.where(fresh, center, self.center[:-1])
-        self.spread[:-1] = torch.where(fresh & _varies(center, spread), spread, self.spread[:-1])
+        self.spread[:-1] = torch.where(fresh & varies(center, spread), spread, self.spread[:-1])
         for extreme, pick in ((self.lowest, np.fmin), (self.highest, np.fmax)):
             extreme[:-1] = torch.from_numpy(pick.reduceat(values[:targets].numpy(), panel.starts, axis=1)).T
         self.lowest[-1] = self.lowest[:-1].nan_to_num(torch.inf).amin(dim=0)
@@ -63,7 +63,7 @@ class Scaling(nn.Module):
         own_center = _mean(values)
         own_spread = _mean((values - own_center).square()).sqrt()
         center = torch.where(center.isnan(), own_center, center)
-        own_spread = torch.where(_varies(own_center, own_spread), own_spread, _stand_in(center))
+        own_spread = torch.where(varies(own_center, own_spread), own_spread, _stand_in(center))
         spread = torch.where(self.plain[channels, None], torch.where(spread.isnan(), own_spread, spread), 1.0)
         return ((values - center) / spread).clamp(-FARTHEST, FARTHEST).float(), center, spread
 
@@ -79,7 +79,7 @@ def _least_spread(center: Tensor, spread: Tensor) -> Tensor:
     return 0.5 * torch.minimum(usual, relative * center.abs())
 
 
-def _varies(center: Tensor, spread: Tensor) -> Tensor:
+def varies(center: Tensor, spread: Tensor) -> Tensor:
     return spread > center.abs() * 1e-12
 
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from seqcast.errors import InputError
 from seqcast.forecasting.layout import Layout
-from seqcast.forecasting.panel import Integers, Panel
+from seqcast.forecasting.panel import Panel
+from seqcast.tables.durations import Ints
 
 BLOCKS = 4
 BLOCKS_FROM = 0.3
@@ -17,9 +18,9 @@ BLOCKS_FROM = 0.3
 
 @dataclass(frozen=True)
 class Split:
-    train: Integers
+    train: Ints
     """Cutoffs as rows of the panel, oldest first."""
-    validation: Integers
+    validation: Ints
     held_out: NDArray[np.bool_]
     """For each row, whether its values are validation labels. They are then no training labels."""
 
@@ -43,7 +44,7 @@ def split(panel: Panel, layout: Layout, validation_share: float, stride: int) ->
     enough = history >= np.minimum(layout.lookback, np.maximum(half, layout.season + 2))
     labelled = np.cumsum(measured & ~held_out), np.cumsum(held_out)
 
-    def choose(side: bool) -> Integers:
+    def choose(side: bool) -> Ints:
         count = labelled[side][cutoffs + layout.ahead] - labelled[side][cutoffs + layout.gap]
         mine = usable & (held_out[rows] == side)
         for wanted in (mine & enough & (2 * count >= layout.horizon), mine & enough, mine):
@@ -64,7 +65,7 @@ def split(panel: Panel, layout: Layout, validation_share: float, stride: int) ->
     return Split(train, validation, held_out)
 
 
-def spread_evenly(cutoffs: Integers, most: int, seed: int, recent_bias: float = 1.0) -> torch.Tensor:
+def spread_evenly(cutoffs: Ints, most: int, seed: int, recent_bias: float = 1.0) -> torch.Tensor:
     """At most `most` cutoffs in order, one from each stretch at random, so that no season's phase is favoured.
 
     A `recent_bias` above 1 makes the later stretches shorter.
@@ -75,7 +76,7 @@ def spread_evenly(cutoffs: Integers, most: int, seed: int, recent_bias: float = 
     return torch.from_numpy(cutoffs)
 
 
-def _in_blocks(positions: Integers, layout: Layout, share: float) -> NDArray[np.bool_]:
+def _in_blocks(positions: Ints, layout: Layout, share: float) -> NDArray[np.bool_]:
     span = positions.max() - positions.min() + 1
     blocks = int(np.clip(span * share // max(3 * layout.ahead, layout.season, 20), 1, BLOCKS))
     # Short data still holds out a whole horizon, if that leaves three quarters to learn from.

@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from seqcast.errors import unknown_name
 from seqcast.forecasting.layout import Layout
+from seqcast.forecasting.metrics import Floats
 from seqcast.forecasting.outputs import id_columns
-from seqcast.forecasting.panel import Integers
 from seqcast.forecasting.predictor import OUTPUTS
 from seqcast.report import words
 from seqcast.tables import Table
-
-type Floats = NDArray[np.float64]
+from seqcast.tables.durations import Ints
 
 
 class Lines:
@@ -50,7 +49,7 @@ class Lines:
             raise unknown_name("series", wanted, names)
         return names.index(wanted)
 
-    def numbers(self, rows: pl.DataFrame) -> Integers:
+    def numbers(self, rows: pl.DataFrame) -> Ints:
         """The series that each row of a result belongs to."""
         if not self.ids.width:
             return np.zeros(len(rows), dtype=np.int64)
@@ -86,8 +85,8 @@ class Forecasts:
     """forecast.csv or backtest.csv by window, which is one series at one cutoff."""
 
     lines: Lines
-    series: Integers
-    cutoffs: Integers
+    series: Ints
+    cutoffs: Ints
     outputs: dict[str, Floats]
     """Each is (window, target, step)."""
 
@@ -105,11 +104,11 @@ class Forecasts:
         series = line // len(self.lines.layout.targets)
         return range(*self.series.searchsorted([series, series + 1]))
 
-    def values(self, line: int, windows: int | Integers) -> dict[str, Floats]:
+    def values(self, line: int, windows: int | Ints) -> dict[str, Floats]:
         target = line % len(self.lines.layout.targets)
         return {name: output[windows, target] for name, output in self.outputs.items()}
 
-    def by_size(self) -> Integers:
+    def by_size(self) -> Ints:
         """The lines that have a forecast. A file's targets keep their order, and series go largest first."""
         series, firsts = np.unique(self.series, return_index=True)
         sizes = np.abs(self.outputs["forecast"][firsts, 0]).mean(axis=-1)

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seqcast.forecasting.metrics import Floats
 from seqcast.report import style
-from seqcast.report.series import Floats, Forecasts, Lines
+from seqcast.report.series import Forecasts, Lines
 from seqcast.report.style import BLUE, INK, NUMBER, Figure, Trace
 
 FILLS = {95: "rgba(0,114,178,0.12)", 80: "rgba(0,114,178,0.24)"}
