@@ -47,17 +47,18 @@ def results(folder):
 
 
 def opening(browser, path):
-    """Seconds until the first chart is drawn, and until all are."""
+    """Seconds until the text shows, the first chart is drawn, and all are."""
     with browser.new_context() as context:
         page = context.new_page()
         page.add_init_script(WATCH)
         page.goto(path.as_uri())
         page.wait_for_selector("body[data-drawn]")
-        return np.array(page.evaluate("[firstChart, allCharts]")) / 1000
+        text = "performance.getEntriesByName('first-contentful-paint')[0].startTime"
+        return np.array(page.evaluate(f"[{text}, firstChart, allCharts]")) / 1000
 
 
 def pages():
-    header("page", "MB", "seconds to write", "to the first chart", "to the last")
+    header("page", "MB", "seconds to write", "to show the text", "the first chart", "the last")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
         path = Path(folder) / "report.html"

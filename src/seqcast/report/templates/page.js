@@ -29,22 +29,25 @@ function unpack([layout, ...traces]) {
 }
 
 // With a slider below it, Plotly scales a chart to all its data, however little of that is in view.
-function fitToView(chart) {
-  const [first, last] = chart.layout.xaxis.range.map((edge) => (edge.replace ? edge.replace(" ", "T") : edge));
-  const shown = chart.data.flatMap(({ x, y }) => [...y.filter((_, place) => x[place] >= first && x[place] <= last)]);
+function rangeInView({ data, layout }) {
+  const [first, last] = layout.xaxis.range.map((edge) => (edge.replace ? edge.replace(" ", "T") : edge));
+  const shown = data.flatMap(({ x, y }) => [...y.filter((_, place) => x[place] >= first && x[place] <= last)]);
   const values = shown.filter(Number.isFinite).sort((a, b) => a - b);
   const margin = (values.at(-1) - values[0]) / 12;
-  if (margin) return Plotly.relayout(chart, { "yaxis.range": [values[0] - margin, values.at(-1) + margin] });
+  return margin ? [values[0] - margin, values.at(-1) + margin] : null;
 }
 
 async function draw(element, packed) {
   const figure = unpack(packed);
   element.style.height = `${figure.layout.height}px`;
   delete figure.layout.height;
+  const { xaxis, yaxis } = figure.layout;
+  if (xaxis?.rangeslider && xaxis.range) yaxis.range = rangeInView(figure);
   await Plotly.newPlot(element, figure);
-  if (!figure.layout.xaxis?.rangeslider) return;
-  element.on("plotly_relayout", (change) => "yaxis.range" in change || fitToView(element));
-  await fitToView(element);
+  if (!xaxis?.rangeslider) return;
+  element.on("plotly_relayout", (change) => {
+    if (!("yaxis.range" in change)) Plotly.relayout(element, { "yaxis.range": rangeInView(element) });
+  });
 }
 
 let chosen = 0;
@@ -89,11 +92,16 @@ function fitToPaper(isPrinting) {
 addEventListener("beforeprint", () => fitToPaper(true));
 addEventListener("afterprint", () => fitToPaper(false));
 
+// The page can be read and scrolled between one chart and the next.
+const pause = () => new Promise((resume) => setTimeout(resume));
+
 (async () => {
-  for (const figure of seriesFigures) await showSeries(figure);
+  for (const figure of seriesFigures) {
+    await showSeries(figure);
+    await pause();
+  }
   for (const [name, packed] of Object.entries(charts)) {
-    // The page can be read and scrolled between one chart and the next.
-    await new Promise((resume) => setTimeout(resume));
+    await pause();
     await draw(document.getElementById(`chart-${name}`), packed);
   }
   document.body.dataset.drawn = "true";
