@@ -68,9 +68,8 @@ class Predictor(nn.Module):
     def forward(self, history: Tensor, times: Tensor, known: Tensor, series: Tensor) -> tuple[Tensor, ...]:
         """`RawWindows` to the `OUTPUTS`, each (batch, horizon, target)."""
         window, units = self.open(RawWindows(history, times, known, series))
-        return self.with_bands(window, units, self.blend(window.target, self.forecasts(window, self.in_use))).mT.unbind(
-            0
-        )
+        forecast = self.blend(window.target, self.forecasts(window, self.in_use))
+        return self.with_bands(window, units, forecast).mT.unbind(0)
 
     @property
     def in_use(self) -> list[str]:

@@ -28,7 +28,7 @@ def choose_device(name: str) -> torch.device:
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Seed the generators of the CPU and `device`, and give the caller's state back afterwards."""
     on_cpu = device.type == "cpu"
-    with torch.random.fork_rng(devices=[] if on_cpu else [device], device_type=None if on_cpu else device.type):
+    with torch.random.fork_rng(devices=[] if on_cpu else [device], device_type=device.type):
         torch.default_generator.manual_seed(seed)
         if not on_cpu:
             state = torch.Generator(device).manual_seed(seed).get_state()
