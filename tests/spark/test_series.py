@@ -6,6 +6,7 @@ from polars.testing import assert_frame_equal
 
 import seqcast
 from seqcast import InputError
+from seqcast.spark.sampling import cached
 
 ID, LOAD = "meter.id", "load `kW`"
 
@@ -94,3 +95,13 @@ def test_series_without_their_id_are_never_averaged(meters, shuffled):
     result, notices = seqcast.spark.predict_with_notices(single, shuffled(meters))
     assert [row["forecast"] for row in result.collect()] == [None]
     assert "several series" in " ".join(notices)
+
+
+def test_a_small_census_is_few_tasks_and_the_callers_settings_stay(spark):
+    session = spark.newSession()
+    session.conf.set("spark.sql.shuffle.partitions", 200)
+    session.conf.set("spark.sql.adaptive.coalescePartitions.enabled", True)
+    with cached(session.range(50).groupBy("id").count()) as census:
+        assert census.rdd.getNumPartitions() < 5
+        assert session.conf.get("spark.sql.optimizer.canChangeCachedPlanOutputPartitioning") == "false"
+    assert not census.is_cached

@@ -1,6 +1,7 @@
 """A bounded sample of whole tracks or series, which the executors choose."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import polars as pl
@@ -11,12 +12,29 @@ from seqcast.spark.frames import KEY, Rows
 STRATUM, SIZE = "stratum", "size"
 _PIECES = 16
 """The sample reaches the driver in this many parts, so that its JVM never holds it all."""
+_MERGES_CACHED_TASKS = "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning"
 
 
 @dataclass(frozen=True)
 class Stratum:
     units: int
     rows: int
+
+
+@contextmanager
+def cached(census: DataFrame) -> Iterator[DataFrame]:
+    """Computed once. Unless told otherwise, Spark splits a cached frame into 200 tasks, however small it is."""
+    settings = census.sparkSession.conf
+    callers = str(settings.get(_MERGES_CACHED_TASKS))
+    settings.set(_MERGES_CACHED_TASKS, True)
+    try:
+        census.persist()
+    finally:
+        settings.set(_MERGES_CACHED_TASKS, callers)
+    try:
+        yield census
+    finally:
+        census.unpersist()
 
 
 def shares(strata: Mapping[str, Stratum], most: int) -> dict[str, int]:

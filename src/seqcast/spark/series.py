@@ -15,7 +15,7 @@ from seqcast.forecasting.outputs import OWN_COLUMNS, id_columns
 from seqcast.forecasting.predictor import OUTPUTS
 from seqcast.spark.frames import KEY, Header, Rows
 from seqcast.spark.jobs import Job, Outcome, SentModel
-from seqcast.spark.sampling import SIZE, STRATUM, Stratum, choose, gathered
+from seqcast.spark.sampling import SIZE, STRATUM, Stratum, cached, choose, gathered
 from seqcast.spark.worker import Batches, on_partitions
 from seqcast.tables import ReadOptions, Timeline, TimeSpec, find_time, parse_time, read_cells
 from seqcast.tables.names import id_name
@@ -55,8 +55,7 @@ def fit(forecaster: Forecaster, rows: Rows, most: int) -> None:
     time = _find_time(rows, replace(spec.options, id=rows.ids))
     if not spec.past_all:
         rows = _needed(rows, *time.columns, *spec.target, *spec.past, *spec.known, *spec.options.angle)
-    sizes = rows.frame.groupBy(rows.key.alias(KEY)).agg(functions.count("*").alias(SIZE)).persist()
-    try:
+    with cached(rows.frame.groupBy(rows.key.alias(KEY)).agg(functions.count("*").alias(SIZE))) as sizes:
         count, total, longest = sizes.agg(functions.count("*"), functions.sum(SIZE), functions.max(SIZE)).collect()[0]
         newest = longest if total <= most else min(longest, most // min(count, FEWEST_SERIES))
         cut = sizes.select(
@@ -64,8 +63,6 @@ def fit(forecaster: Forecaster, rows: Rows, most: int) -> None:
         )
         chosen = rows.among(choose(cut, {"": Stratum(count, total)}, most, spec.seed))
         sample = gathered(chosen if newest == longest else _newest(chosen, time, spec.options, newest))
-    finally:
-        sizes.unpersist()
     fitted = forecaster.fit(sample).fitted
     summary = f"{len(fitted.series):,} of {count:,} series, with {len(sample):,} of {total:,} rows"
     fitted.trained_on["file"] = f"a Spark sample of {summary}"

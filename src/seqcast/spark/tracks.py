@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame, functions
 from seqcast.errors import InputError
 from seqcast.spark.frames import KEY, Rows
 from seqcast.spark.jobs import Job, Outcome, SentModel
-from seqcast.spark.sampling import SIZE, STRATUM, Stratum, choose, gathered
+from seqcast.spark.sampling import SIZE, STRATUM, Stratum, cached, choose, gathered
 from seqcast.tables import ReadOptions
 from seqcast.tables.names import fold, id_name
 from seqcast.tracks import names
@@ -59,16 +59,13 @@ def fit(classifier: TrackClassifier, rows: Rows, orders: Rows | None, most: int,
     counted, repairs = Job(needed, _Count(reading, classifier.options), schema, "tracks").run(most_rows)
     each = Rows.of(counted).by(ids)
     stratum = functions.coalesce(each[STRATUM], functions.lit(_UNUSED))
-    census = each.frame.select(each.key.alias(KEY), stratum.alias(STRATUM), each[SIZE].alias(SIZE)).persist()
-    try:
+    with cached(each.frame.select(each.key.alias(KEY), stratum.alias(STRATUM), each[SIZE].alias(SIZE))) as census:
         strata, notices = _classes(census, reading)
         chosen = choose(census.filter(census[STRATUM].isin(list(strata))), strata, most, classifier.seed)
         taken: dict[str, int] = dict(map(tuple, chosen.groupBy(STRATUM).count().collect()))
         for name in strata.keys() - taken.keys():
             raise InputError(f"No track of the class {name!r} fits a sample of {most:,} points. Raise --sample.")
         sample = gathered(rows.among(chosen))
-    finally:
-        census.unpersist()
     classifier.fit(sample, class_weights={name: strata[name].units / taken[name] for name in strata})
     parts = ", ".join(f"{name} {taken[name]:,} of {strata[name].units:,}" for name in sorted(strata))
     summary = f"{sum(taken.values()):,} of {sum(one.units for one in strata.values()):,} labelled tracks ({parts})"
