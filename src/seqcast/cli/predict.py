@@ -7,6 +7,7 @@ import click
 
 from seqcast.cli import flags
 from seqcast.cli.results import protect, write_table
+from seqcast.cli.startup import import_lightgbm_alone
 from seqcast.cli.terminal import Terminal
 from seqcast.errors import InputError
 
@@ -32,9 +33,12 @@ def predict(
 ) -> None:
     """Forecast a series, or label tracks, with a saved model. The file is read as the training file was."""
     from seqcast.loading import load
+    from seqcast.store.model_file import read_model
     from seqcast.tables import write_csv
 
     protect([model, file], out, report)
+    if read_model(model).kind == "track_classifier":
+        import_lightgbm_alone()
     terminal, fitted = Terminal(quiet, as_json), load(model)
     given = {name: value for name, value in reading.items() if value is not None}
     if not hasattr(fitted, "predict_with_notices"):
