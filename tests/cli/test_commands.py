@@ -11,6 +11,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+import torch
 from series import daily_cycle, hourly
 
 from seqcast.cli.main import run, seqcast
@@ -129,9 +130,19 @@ def test_a_file_that_is_only_named_like_a_result_is_not_deleted(out, capfd):
     assert "would be deleted" in capfd.readouterr().err and Path("predictions.csv").exists()
 
 
+def failed_allocation():
+    with pytest.raises(RuntimeError) as caught:
+        torch.empty(2**58)
+    return caught.value
+
+
 @pytest.mark.parametrize(
     ("error", "words"),
-    [(OSError(errno.ENOSPC, "No space left on device"), "No space left"), (MemoryError(), "Out of memory")],
+    [
+        (OSError(errno.ENOSPC, "No space left on device"), "No space left"),
+        (MemoryError(), "Out of memory"),
+        (failed_allocation(), "Out of memory"),
+    ],
 )
 def test_a_full_disk_or_memory_leaves_the_results_whole(out, capfd, monkeypatch, error, words):
     def fail(*_, **__):

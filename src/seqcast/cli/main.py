@@ -39,17 +39,28 @@ def run(arguments: list[str] | None = None) -> int:
         return seqcast.main(arguments, prog_name="seqcast", standalone_mode=False) or 0
     except click.ClickException as error:
         error.show()
+    except click.Abort:
+        click.echo(f"Stopped. {_WHOLE}", err=True)
+        return 130
     except InputError as error:
         click.echo(f"Error: {error}", err=True)
     except OSError as error:
         where = f" ({error.filename})" if error.filename else ""
         click.echo(f"Error: {error.strerror or error}{where}. {_WHOLE}", err=True)
-    except MemoryError:
-        click.echo("Error: Out of memory. Use fewer rows or columns, --resample, or seqcast spark.", err=True)
-    except click.Abort:
-        click.echo(f"Stopped. {_WHOLE}", err=True)
-        return 130
+    except (MemoryError, RuntimeError) as error:
+        if not (advice := _memory_advice(error)):
+            raise
+        click.echo(f"Error: {advice}", err=True)
     return 2
+
+
+def _memory_advice(error: Exception) -> str | None:
+    """Torch reports a failed allocation as a RuntimeError, which only its words tell from others."""
+    if isinstance(error, MemoryError) or "DefaultCPUAllocator" in str(error):
+        return "Out of memory. Use fewer rows or columns, --resample, or seqcast spark."
+    if "out of memory" in str(error):
+        return "The GPU is out of memory. Use --device cpu, or a smaller batch."
+    return None
 
 
 def main() -> NoReturn:
