@@ -45,6 +45,6 @@ $(UV):
 	$(INSTALL) --python .venv --editable .
 	touch $@
 
-.venv/.dev: .venv/.core
+.venv/.dev: .venv/pyvenv.cfg pyproject.toml constraints.txt
 	$(INSTALL) --python .venv --editable ".[onnx,pretrained,spark]" --group dev
-	touch $@
+	touch $@ .venv/.core

@@ -79,7 +79,8 @@ class Period:
         def repeat(season: int) -> Floats:
             source = carried[:, (rows[:, None] + layout.like_steps(season).numpy()).clip(min=0)]
             own = source >= panel.starts[self.series, None]
-            return np.where(own, np.take_along_axis(values[:, None], source, axis=2), np.nan).transpose(1, 0, 2)
+            repeated = np.take_along_axis(values[:, None], source, axis=2)
+            return np.where(own, repeated, np.nan).transpose(1, 0, 2)
 
         last = repeat(1)
         baselines = {"last_value": last}

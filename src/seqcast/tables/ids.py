@@ -61,7 +61,8 @@ def sorting_order(series: Ints | None, stamps: Ints) -> Ints | None:
     if not ((np.diff(stamps[order]) < 0) & (np.diff(narrow[order]) == 0)).any():
         return order
     by_time = np.argsort(stamps, kind="stable")
-    return by_time[np.argsort(narrow[by_time], kind="stable")]
+    by_series = np.argsort(narrow[by_time], kind="stable")
+    return by_time[by_series]
 
 
 def check_one_series(cells: pl.DataFrame, stamps: Ints, given: Sequence[str]) -> None:

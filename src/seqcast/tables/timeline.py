@@ -68,7 +68,8 @@ class Timeline:
             previous = (
                 spacing.ticks(spacing.locate(days.ravel() * DAY + spacing.slots[0]) - 1).reshape(days.shape) // DAY
             )
-            return passed[days - span[0]] > passed[np.maximum(previous - span[0], 0)]
+            now, before = days - span[0], np.maximum(previous - span[0], 0)
+            return passed[now] > passed[before]
         return is_holiday(code, days)
 
     def first_at_or_after(self, when: When) -> int:

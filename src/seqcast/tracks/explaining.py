@@ -72,7 +72,9 @@ def _as_read(features: Features, rows: Array, fitted: Fitted) -> Features:
     """The tracks without the middles that no network reads."""
     points = max((network.settings.points for network in fitted.networks.values()), default=2)
     kept = kept_points(features.counts[rows], points, points)
-    steps = features.steps[(features.ragged.first[rows, None] + kept)[kept >= 0]]
+    places = features.ragged.first[rows, None] + kept
+    read = places[kept >= 0]
+    steps = features.steps[read]
     return replace(features, summaries=features.summaries[rows], steps=steps, counts=(kept >= 0).sum(axis=1))
 
 

@@ -67,7 +67,9 @@ class Ragged:
         bits[missing] = 2**31 - 1
         keys = self._high_bits + bits
         keys.sort()
-        rank = np.multiply.outer(levels, np.maximum(self.counts - self.sum(missing) - 1, 0))
+        present = self.counts - self.sum(missing)
+        highest = np.maximum(present - 1, 0)
+        rank = np.multiply.outer(levels, highest)
         low, high = (
             _sortable(keys[self.first + at.astype(np.int64)].astype(np.int32)).view(np.float32)
             for at in (rank, np.ceil(rank))

@@ -97,8 +97,8 @@ def judge(ours: Answers, baselines: dict[str, Answers], test: Examples, seed: in
     units, count = np.unique(test.units, return_inverse=True)[1], test.unit_count
     random = np.random.default_rng(seed)
     drawn = (np.bincount(random.integers(count, size=count), minlength=count)[units] for _ in range(RESAMPLES))
-    pairs = np.array([(their_error(weights), our_error(weights)) for weights in drawn])
-    skills = (pairs[:, 0] - pairs[:, 1]) / np.where(pairs[:, 0] > 0, pairs[:, 0], scale)
+    their_errors, our_errors = np.array([(their_error(weights), our_error(weights)) for weights in drawn]).T
+    skills = (their_errors - our_errors) / np.where(their_errors > 0, their_errors, scale)
     low, high = np.nanquantile(skills, [0.025, 0.975])
     if our_error(even) == 0:
         # Resampling finds no fault where there was none. By the rule of three, 3 in n may still fail.
