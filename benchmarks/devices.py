@@ -9,17 +9,14 @@ from measure import SEQCAST, header, measure, row
 from tasks import DATA, MAIN
 
 
-def forecast(task, *flags):
-    return ["forecast", DATA / MAIN[task].file, *MAIN[task].flags(), *flags]
-
-
 def jobs(pretrained):
     couriers = ["classify", DATA / "tracks" / "goal_segments.parquet", "--group", "chunk"]
-    return {name: forecast(name) for name in MAIN} | {
+    price = MAIN["price"].command()
+    return {name: task.command() for name, task in MAIN.items()} | {
         "couriers": couriers,
-        "price-lstm": forecast("price", "--model", "lstm"),
-        "price-wide-lstm": forecast("price", "--model", "lstm", "--set", "layers=256,256", "--set", "steps=200"),
-        "price-best": forecast("price", "--model", "best", "--set", f"pretrained.model={pretrained}"),
+        "price-lstm": [*price, "--model", "lstm"],
+        "price-wide-lstm": [*price, "--model", "lstm", "--set", "layers=256,256", "--set", "steps=200"],
+        "price-best": [*price, "--model", "best", "--set", f"pretrained.model={pretrained}"],
         "couriers-classic": [*couriers, "--model", "classic", "--set", "steps=1000"],
     }
 
@@ -29,7 +26,7 @@ def run(command, device):
     with tempfile.TemporaryDirectory() as folder:
         seconds, _ = measure(SEQCAST, *command, "--device", device, "--out", folder)
         result = json.loads((Path(folder) / "scores.json").read_text())
-    scores = result["scores"][command[command.index("--model") + 1] if "--model" in command else "auto"]
+    scores = result["scores"][result["model"]]
     return scores["mae" if command[0] == "forecast" else "accuracy"], seconds
 
 

@@ -58,9 +58,7 @@ class Bench:
             outputs = dict(np.load(self.folder / "peer.npz"))
             return outputs, float(outputs["seconds"]), memory, np.median(outputs.get("predictions", 0))
         flags = self._recipe_flags() if contender == "recipe" else ["--model", contender]
-        seconds, memory = measure(
-            SEQCAST, "forecast", DATA / self.task.file, *self.task.flags(), *flags, "--out", self.folder
-        )
+        seconds, memory = measure(SEQCAST, *self.task.command(), *flags, "--out", self.folder)
         written = pl.read_csv(self.folder / "backtest.csv", infer_schema_length=None)
         shape = self.truth.actual.shape
         np.testing.assert_allclose(written["actual"].to_numpy().reshape(shape), self.truth.actual)

@@ -17,7 +17,7 @@ class Task:
     id: tuple[str, ...] = ()
     test_end: str | None = None
 
-    def flags(self):
+    def command(self):
         repeated = [("--target", self.target), ("--known", self.known), ("--id", self.id)]
         flags = [part for flag, names in repeated for name in names for part in (flag, name)]
         flags += [
@@ -28,7 +28,8 @@ class Task:
             "--stride",
             str(self.stride),
         ]
-        return flags + (["--test-end", self.test_end] if self.test_end else [])
+        flags += ["--test-end", self.test_end] if self.test_end else []
+        return ["forecast", DATA / self.file, *flags]
 
 
 WEATHER = ("WINDSPEED", "WINDDIRECTION", "TEMPERATURE", "HUMIDITY", "PRESSURE")
